@@ -1,0 +1,75 @@
+"""An experiment with every sweep expanded and every size in bytes. run.json stores exactly this."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Scalar = bool | int | float | str
+Runtime = Literal["native", "sgx", "sgx-sim", "gramine-direct", "gramine-sgx"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Guest(Frozen):
+    vcpus: int
+    memory: int
+    epc: int | None = None
+
+
+class Platform(Frozen):
+    name: str
+    """Unique, with its swept values: `vm[paging=shadow,epc=32MiB]`."""
+    family: str
+    """The name in the file: `vm`."""
+    factors: dict[str, Scalar]
+    """Every host and guest setting that applies, swept or not."""
+    labels: dict[str, str] = {}
+    """How to show a factor whose value is not its own label: 33554432 as `32MiB`."""
+    host: dict[str, str] = {}
+    """The experiment's host settings overlaid by this platform's."""
+    guest: Guest | None = None
+
+
+class Metric(Frozen):
+    unit: str = ""
+    better: Literal["lower", "higher"] = "lower"
+    pattern: str | None = None
+
+
+class Case(Frozen):
+    """One workload with one set of parameters. A trial is a case in a visit."""
+
+    workload: str
+    params: dict[str, Scalar]
+    labels: dict[str, str] = {}
+    metrics: dict[str, Metric]
+    samples: int
+    warmup: int
+    timeout: float
+    use: str | None = None
+    """The built-in workload, or None for the user's own command."""
+    command: str | None = None
+    """With its parameters already filled in and quoted."""
+    files: dict[str, str] = {}
+    """Name in the working directory -> SHA-256 of the content."""
+
+    @property
+    def key(self) -> str:
+        return case_key(self.workload, self.params)
+
+
+def case_key(workload: str, params: dict[str, Scalar]) -> str:
+    return json.dumps([workload, params], sort_keys=True, ensure_ascii=False)
+
+
+class Experiment(Frozen):
+    title: str
+    rounds: int
+    seed: int
+    baseline: dict[str, Scalar]
+    """`{"platform": name}`, or the level of factors or parameters to compare against."""
+    platforms: list[Platform]
+    cases: list[Case]

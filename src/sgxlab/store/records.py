@@ -1,0 +1,88 @@
+"""What a run directory says about a run, its visits and their trials."""
+
+from typing import Any, Literal
+
+from sgxlab.spec.experiment import Experiment, Frozen, Scalar, case_key
+
+FORMAT = 1
+
+Machine = Literal["physical", "virtual", "emulated", "unknown"]
+
+
+class Manifest(Frozen):
+    format: int = FORMAT
+    run_id: str
+    created: str
+    sgxlab_version: str
+    seed: int
+    quick: bool = False
+    allow_fallback: bool = False
+    experiment: Experiment
+
+
+class Proof(Frozen):
+    """One condition of a visit, as observed."""
+
+    name: str
+    when: Literal["before", "after"]
+    status: Literal["proved", "unproved", "mismatch"]
+    expected: str
+    detail: str
+    evidence: dict[str, Any] = {}
+
+
+class Series(Frozen):
+    """The samples of one metric: `count` rows of the visit's Parquet file, from row `offset`."""
+
+    metric: str
+    unit: str
+    better: Literal["lower", "higher"] = "lower"
+    offset: int
+    count: int
+
+
+class Attempt(Frozen):
+    """One attempt at a trial."""
+
+    host: str
+    round: int
+    platform: str
+    workload: str
+    params: dict[str, Scalar]
+    status: Literal["ok", "failed", "skipped"]
+    reason: str = ""
+    runtime: str
+    """What ran; `params["runtime"]` is what was asked for."""
+    seconds: float = 0.0
+    observed: dict[str, Any] = {}
+    """The trial's own evidence, such as the timer's cost and the binary's hash."""
+    series: list[Series] = []
+
+    @property
+    def key(self) -> str:
+        return case_key(self.workload, self.params)
+
+
+class Visit(Frozen):
+    """One attempt at a platform in a round."""
+
+    id: str
+    host: str
+    round: int
+    """Counted from 1."""
+    platform: str
+    round_attempt: int = 1
+    """A repeated round gets the next number and supersedes every visit of the lower ones."""
+    status: Literal["ok", "failed", "interrupted"]
+    reason: str = ""
+    machine: Machine
+    boot_id: str = ""
+    started: str
+    seconds: float
+    settings: dict[str, str] = {}
+    """Every host setting as read back, named by the experiment or not."""
+    omissions: list[str] = []
+    """What was asked for and left out under --allow-fallback, in sentences."""
+    proofs: list[Proof] = []
+    provenance: dict[str, Any] = {}
+    attempts: list[Attempt] = []
