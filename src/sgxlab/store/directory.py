@@ -1,0 +1,171 @@
+"""A run directory: creating it, opening it, adding visits and reading them back."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from sgxlab.errors import BadInput
+from sgxlab.store import counting, documents, durable
+from sgxlab.store import samples as parquet
+from sgxlab.store.counting import Trial
+from sgxlab.store.records import Manifest, Series, Visit
+from sgxlab.store.samples import Block, SampleReader, Values
+
+_MANIFEST = "run.json"
+_COUNTED, _SUPERSEDED, _VOIDED = "samples", "superseded", "voided"
+
+
+class RunDirectory:
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path = path
+        self.manifest = manifest
+        self._visits: dict[Path, Visit] = {}
+        self._reader = SampleReader()
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        return (path / _MANIFEST).is_file()
+
+    @classmethod
+    def create(cls, path: Path, manifest: Manifest) -> Self:
+        try:
+            if cls.exists(path):
+                raise BadInput(f"{path} already holds a run", "Resume it, or name a new folder.")
+            if path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()):
+                raise BadInput(f"{path} is not empty and holds no run", "Name a new or empty folder.")
+            documents.write(path / _MANIFEST, manifest)
+            for folder in ("visits", _COUNTED, "logs"):
+                durable.make_folder(path / folder)
+        except OSError as error:
+            raise BadInput(
+                f"cannot create the folder {path}: {error.strerror}", "Name a folder that you can write to."
+            ) from error
+        return cls(path, manifest)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        fix = "Name the folder that `sgxlab run` wrote; by default it is under results/."
+        try:
+            if not path.exists():
+                raise BadInput(f"{path} does not exist", fix)
+            if not cls.exists(path):
+                if runs := sorted(path.glob(f"*/{_MANIFEST}")):
+                    fix = f"Name one of the runs inside it, such as {runs[-1].parent}."
+                raise BadInput(f"{path} is not a run directory: it has no {_MANIFEST}", fix)
+        except OSError as error:
+            raise BadInput(f"cannot read {path}: {error.strerror}", fix) from error
+        return cls(path, documents.read_manifest(path / _MANIFEST))
+
+    def update_manifest(self, manifest: Manifest) -> None:
+        documents.write(self.path / _MANIFEST, manifest)
+        self.manifest = manifest
+
+    @contextmanager
+    def writer_lock(self) -> Iterator[None]:
+        """Keeps other writers out, and first finishes whatever a killed one left half done."""
+        try:
+            lock = (self.path / ".lock").open("a")
+        except OSError as error:
+            raise BadInput(f"cannot write to {self.path}: {error.strerror}", "Check its owner.") from error
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise BadInput(
+                    f"another sgxlab is writing to {self.path}",
+                    "Wait for it to finish, or name another folder.",
+                ) from None
+            self._recover()
+            yield
+
+    def log_path(self, name: str) -> Path:
+        path = self.path / "logs" / name
+        durable.make_folder(path.parent)
+        return path
+
+    def visits(self) -> list[Visit]:
+        """Every visit, superseded ones included, by round and then in the order they ran."""
+        paths = list((self.path / "visits").glob("[!.]*.json"))
+        for path in paths:
+            if path not in self._visits:  # A committed visit never changes.
+                self._visits[path] = documents.read_visit(path)
+        return counting.in_order(self._visits[path] for path in paths)
+
+    def counted_visits(self) -> list[Visit]:
+        return counting.counted_visits(self.visits())
+
+    def counted_trials(self) -> list[Trial]:
+        return counting.counted_trials(self.visits())
+
+    def read_samples(self, visit: Visit, series: Series) -> Values:
+        """One series of an attempt that counts, or once did."""
+        first_written = self._file(_SUPERSEDED, visit)
+        path = first_written if first_written.exists() else self._file(_COUNTED, visit)
+        return self._reader.read(path, series)
+
+    def add_visit(self, visit: Visit, samples: list[dict[str, Values]], logs: dict[str, bytes]) -> Visit:
+        """Stores a visit once; `samples[i]` belongs to `visit.attempts[i]`. Returns it as stored."""
+        record = self.path / "visits" / f"{visit.id}.json"
+        if not record.exists():
+            stored, files = self._lay_out(visit, samples)
+            for folder, blocks in files.items():
+                if blocks:
+                    parquet.write(self._file(folder, visit), visit, blocks)
+            for name, content in logs.items():
+                durable.write(self.log_path(f"{visit.id}/{name}"), content)
+            documents.write(record, stored)
+        same_round = [v for v in self.visits() if (v.round, v.host) == (visit.round, visit.host)]
+        self._retire_superseded(same_round)
+        return self._visits[record]
+
+    def _file(self, folder: str, visit: Visit) -> Path:
+        return self.path / folder / f"{visit.id}.parquet"
+
+    def _lay_out(
+        self, visit: Visit, samples: list[dict[str, Values]]
+    ) -> tuple[Visit, dict[str, list[Block]]]:
+        metrics = {case.key: case.metrics for case in self.manifest.experiment.cases}
+        files: dict[str, list[Block]] = {_COUNTED: [], _VOIDED: []}
+        rows = dict.fromkeys(files, 0)
+        attempts = []
+        for attempt, by_metric in zip(visit.attempts, samples, strict=True):
+            folder = _COUNTED if attempt.status == "ok" else _VOIDED
+            series: list[Series] = []
+            for name, values in by_metric.items():
+                if len(values):
+                    metric = metrics[attempt.key][name]
+                    unit, better, offset = metric.unit, metric.better, rows[folder]
+                    series.append(
+                        Series(metric=name, unit=unit, better=better, offset=offset, count=len(values))
+                    )
+                    files[folder].append((attempt, series[-1], values))
+                    rows[folder] += len(values)
+            attempts.append(attempt.model_copy(update={"series": series}))
+        return visit.model_copy(update={"attempts": attempts}), files
+
+    def _retire_superseded(self, visits: list[Visit]) -> None:
+        """Leaves in samples/ only what counts. The file as first written keeps its row numbers."""
+        counted = {(trial.visit.id, trial.index) for trial in counting.counted_trials(visits)}
+        for visit in visits:
+            sampled = {i: a for i, a in enumerate(visit.attempts) if a.status == "ok" and a.series}
+            kept = [attempt for index, attempt in sampled.items() if (visit.id, index) in counted]
+            if len(kept) == len(sampled):
+                continue
+            current, first_written = self._file(_COUNTED, visit), self._file(_SUPERSEDED, visit)
+            if current.exists() and not first_written.exists():
+                durable.move(current, first_written)
+            if kept:
+                blocks = [(a, series, self.read_samples(visit, series)) for a in kept for series in a.series]
+                parquet.write(current, visit, blocks)
+            else:
+                current.unlink(missing_ok=True)
+
+    def _recover(self) -> None:
+        visits = self.visits()
+        committed = {visit.id for visit in visits}
+        for path in list((self.path / _COUNTED).glob("*.parquet")):
+            if path.stem not in committed:
+                durable.move(path, self.path / _VOIDED / f"{path.stem}.uncommitted.parquet")
+        self._retire_superseded(visits)
