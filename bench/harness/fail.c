@@ -1,0 +1,16 @@
+#include "harness/fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void fail(enum failure status, const char *fix, const char *cause_format, ...)
+{
+    va_list values;
+    va_start(values, cause_format);
+    fputs("error: ", stderr);
+    vfprintf(stderr, cause_format, values);
+    va_end(values);
+    fprintf(stderr, "\nfix: %s\n", fix);
+    exit(status);
+}
