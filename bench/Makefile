@@ -65,10 +65,8 @@ native: staging
 	$(PROGRAM) -I$(STAGE)/native runtime/native.c $(STAGE)/native/shim.c $(TRUSTED) \
 	    -o $(BUNDLE)/bin/bench-native
 
-# sgx_edger8r passes its paths to a shell unquoted, so it gets only relative ones.
 edge-routines: staging
-	cp enclave/bench.edl $(STAGE)/sgx
-	sdk=$$(cd $(SDK) && pwd) && cd $(STAGE)/sgx && TMPDIR=. "$$sdk/bin/x64/sgx_edger8r" bench.edl
+	$(SDK)/bin/x64/sgx_edger8r --trusted-dir $(STAGE)/sgx --untrusted-dir $(STAGE)/sgx enclave/bench.edl
 
 # An RPATH, unlike a RUNPATH, also serves the libraries' own needs when a program is run by hand.
 $(SGX_PROGRAMS): program-%: edge-routines

@@ -53,8 +53,8 @@ static void audit_copies(struct caller *caller)
     swap_receiver(caller, (struct receiver){.auditing = 1, .reply_seed = call->reply_seed});
     make_ecall(caller);
     struct receiver receiver = swap_receiver(caller, (struct receiver){0});
-    call_prove_copies(call,
-                      (struct audit){receiver.received_checksum, payload_checksum(caller->buffer, call->bytes)});
+    uint64_t returned = payload_checksum(caller->buffer, call->bytes);
+    call_prove_copies(call, (struct audit){receiver.received_checksum, returned});
 }
 
 void run_ecall(struct trial *trial)
@@ -69,7 +69,8 @@ void run_ecall(struct trial *trial)
     struct receiver receiver = swap_receiver(&caller, (struct receiver){0});
     audit_copies(&caller);
 
-    call_finish(&caller.call, samples_total(&trial->samples), &receiver, caller.flushed_lines, &trial->checks);
+    uint64_t calls = samples_total(&trial->samples);
+    call_finish(&caller.call, calls, &receiver, caller.flushed_lines, &trial->checks);
     enclave_close(caller.enclave);
     memory_unmap(&memory);
 }

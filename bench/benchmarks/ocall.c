@@ -77,7 +77,8 @@ static void audit_copies(void)
 {
     struct ocall_series series =
         make_ocalls(1, (struct receiver){.auditing = 1, .reply_seed = handler.call.reply_seed});
-    call_prove_copies(&handler.call, (struct audit){handler.receiver.received_checksum, series.final_checksum});
+    struct audit audit = {handler.receiver.received_checksum, series.final_checksum};
+    call_prove_copies(&handler.call, audit);
 }
 
 static void require_stack_for_copy(size_t bytes)

@@ -12,7 +12,8 @@ enum { CPUID_CLFLUSH = 1 << 19, WORDS_PER_LINE = CACHE_LINE / sizeof(uint64_t) }
 const char *cache_flush_unavailable(void)
 {
     unsigned eax, ebx, ecx, edx;
-    if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) && (edx & CPUID_CLFLUSH) && (ebx >> 8 & 0xff) * 8 == CACHE_LINE)
+    if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) && (edx & CPUID_CLFLUSH) &&
+        (ebx >> 8 & 0xff) * 8 == CACHE_LINE)
         return NULL;
     return "this CPU reports no CLFLUSH of 64-byte lines; in a virtual machine, choose another CPU model";
 }

@@ -13,8 +13,9 @@ void json_print_result(const char *benchmark, const struct trial *trial, uint64_
     printf("{\"benchmark\": \"%s\", \"runtime\": \"%s\", \"samples\": %" PRIu64 ", \"unit\": \"cycles\", "
            "\"timer\": \"rdtscp\", \"timer_cost\": %" PRIu64 ", \"cpu\": %d, \"checks\": {",
            benchmark, runtime_name, trial->samples.count, timer_cycles, trial->cpu);
-    for (int i = 0; i < trial->checks.count; i++)
-        printf("%s\"%s\": %" PRIu64, i ? ", " : "", trial->checks.items[i].name, trial->checks.items[i].value);
+    const struct checks *checks = &trial->checks;
+    for (int i = 0; i < checks->count; i++)
+        printf("%s\"%s\": %" PRIu64, i ? ", " : "", checks->items[i].name, checks->items[i].value);
     puts("}}");
     if (fflush(stdout))
         fail(FAILED_MEASUREMENT, "send standard output somewhere writable", "cannot print the result: %s",

@@ -87,7 +87,8 @@ int main(int argc, char **argv)
         fail(FAILED_MEASUREMENT, reason, "%s is unavailable on this machine", benchmark->name);
 
     /* Pinned before any memory is touched, so that it comes from this CPU's NUMA node. */
-    trial.cpu = option_text(options, "--cpu") ? (int)option_number(options, "--cpu") : pinning_last_allowed_cpu();
+    trial.cpu =
+        option_text(options, "--cpu") ? (int)option_number(options, "--cpu") : pinning_last_allowed_cpu();
     pinning_apply(trial.cpu);
     trial.bundle = option_text(options, "--bundle") ? option_text(options, "--bundle") : own_bundle();
     trial.seed = option_number(options, "--seed");

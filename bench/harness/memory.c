@@ -42,7 +42,7 @@ static void require_available(size_t bytes)
 struct mapping memory_map(size_t bytes, enum pages pages)
 {
     size_t page = pages == PAGES_HUGE ? HUGE_PAGE : SMALL_PAGE;
-    struct mapping mapping = {.bytes = round_up(bytes, page), .pages = pages};
+    struct mapping mapping = {.bytes = round_up(bytes ? bytes : 1, page), .pages = pages};
     require_available(mapping.bytes);
 
     /* The margins give room to align, and stop the kernel from merging neighbours into our smaps entry. */

@@ -7,7 +7,7 @@ enum pages { PAGES_SMALL, PAGES_HUGE };
 
 struct mapping {
     void *start;
-    size_t bytes; /* rounded up to whole pages */
+    size_t bytes; /* rounded up to whole pages, at least one */
     enum pages pages;
     void *reservation; /* the mapping and its inaccessible margins */
     size_t reserved_bytes;

@@ -20,14 +20,10 @@ class MissingLibrary(Exception):
     pass
 
 
-def output_of(*command: str | Path, env: dict[str, str] | None = None) -> str:
-    return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
-
-
 def linked_libraries(program: Path, search: list[str], preload: str = "") -> dict[str, Path]:
     """Ask the loader, as ldd does. A library to preload that is not installed is left out."""
     env = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_LIBRARY_PATH": ":".join(search), "LD_PRELOAD": preload}
-    listing = output_of(LOADER, program, env=env)
+    listing = subprocess.run([LOADER, program], env=env, capture_output=True, text=True, check=True).stdout
     missing = re.findall(r"(\S+) => not found", listing)
     if missing:
         raise MissingLibrary(f"{missing[0]} is not installed")
@@ -60,7 +56,9 @@ def libraries_by_runtime(bundle: Path, sdk: Path | None) -> dict[str, dict[str, 
 
 
 def sdk_version(sdk: Path) -> str:
-    banner = output_of(sdk / "bin/x64/sgx_sign", "-version")
+    banner = subprocess.check_output(
+        [sdk / "bin/x64/sgx_sign", "-version"], stderr=subprocess.STDOUT, text=True
+    )
     version = re.search(r"\d+(\.\d+)+", banner)
     return version[0] if version else banner.strip()
 

@@ -66,7 +66,9 @@ def parse_parameter(text: str) -> Parameter:
     match = PARAMETER.fullmatch(text)
     if not match:
         raise unsupported(text)
-    attributes = dict(word.partition("=")[::2] for word in (match[1] or "").replace(" ", "").split(",") if word)
+    attributes = dict(
+        word.partition("=")[::2] for word in (match[1] or "").replace(" ", "").split(",") if word
+    )
     if attributes.keys() - {"in", "out", "size", "user_check"} or ("*" in match[2]) != bool(attributes):
         raise unsupported(text)
     size = attributes.get("size", f"sizeof *{match[3]}")
