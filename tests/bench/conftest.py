@@ -1,0 +1,115 @@
+"""One bundle for the whole session, and a way to run it as the executor does."""
+
+import json
+import os
+import shutil
+import statistics
+import struct
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+SOURCES = Path(__file__).parents[2] / "bench"
+SDK = os.environ.get("SGX_SDK", "")
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+    samples: list[float]
+
+    @property
+    def result(self):
+        assert self.status == 0, self.stderr
+        return json.loads(self.stdout)
+
+    @property
+    def checks(self):
+        return self.result["checks"]
+
+    @property
+    def median(self):
+        assert self.status == 0, self.stderr
+        return statistics.median(self.samples)
+
+    def assert_failed(self, status, cause):
+        assert (self.status, self.stdout, self.samples) == (status, "", []), self.stderr
+        assert cause in self.stderr
+        assert "\nfix: " in self.stderr
+
+
+@dataclass
+class Bench:
+    bundle: Path
+    out: Path
+
+    def command(self, arguments, runtime="native", samples=50, warmup=5):
+        benchmark, *options = arguments.split()
+        lib = self.bundle / "lib"
+        return [
+            *(lib / "ld-linux-x86-64.so.2", "--library-path", lib, self.bundle / f"bin/bench-{runtime}"),
+            *(benchmark, "--bundle", self.bundle, "--out", self.out),
+            *("--samples", str(samples), "--warmup", str(warmup), *options),
+        ]
+
+    def __call__(self, arguments, before_exec=None, **common):
+        command = self.command(arguments, **common)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=60, env={}, preexec_fn=before_exec
+        )
+        raw = self.out.read_bytes() if self.out.is_file() else b""
+        samples = [value for (value,) in struct.iter_unpack("<d", raw)]
+        return Outcome(done.returncode, done.stdout, done.stderr, samples)
+
+
+@pytest.fixture(scope="session")
+def make():
+    def run(sources, target, out, sdk="", *variables):
+        command = ["make", "-s", "-C", sources, target, f"OUT={out}", f"SGX_SDK={sdk}", *variables]
+        return subprocess.run(command, capture_output=True, text=True, umask=0o077)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def original_sources():
+    return SOURCES
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, make):
+    """A folder with `the sources` and what they built in `the output`."""
+    folder = tmp_path_factory.mktemp("bench")
+    shutil.copytree(SOURCES, folder / "the sources")
+    done = make(folder / "the sources", "bundle", folder / "the output", SDK)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bundle(built):
+    """Moved after building, so every test also shows that it is relocatable."""
+    return (built / "the output/bundle").rename(built / "moved bundle")
+
+
+@pytest.fixture
+def bench(bundle, tmp_path):
+    return Bench(bundle, tmp_path / "samples")
+
+
+@pytest.fixture
+def sdk():
+    if not SDK:
+        pytest.skip("needs the Intel SGX SDK: SGX_SDK is not set")
+    return Path(SDK)
+
+
+@pytest.fixture(params=["native", "sgx-sim"])
+def runtime(request):
+    if request.param != "native":
+        request.getfixturevalue("sdk")
+    return request.param
