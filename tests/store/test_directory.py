@@ -153,3 +153,10 @@ def test_an_unreadable_file_is_named_with_a_fix(tmp_path, name, content, message
     with pytest.raises(BadInput, match=message) as caught:
         counted_values(run)
     assert caught.value.fix
+
+
+def test_a_sample_that_is_not_a_number_fails_its_attempt(tmp_path):
+    run = new_run(tmp_path)
+    [attempt] = add_visit(run, "vm", 1, trial([1, float("nan")])).attempts
+    assert (attempt.status, attempt.reason) == ("failed", "a sample of time is not a finite number")
+    assert values_in(run) == []

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from sgxlab.errors import BadInput
 from sgxlab.store import counting, documents, durable
 from sgxlab.store import samples as parquet
 from sgxlab.store.counting import Trial
-from sgxlab.store.records import Manifest, Series, Visit
+from sgxlab.store.records import Attempt, Manifest, Series, Visit
 from sgxlab.store.samples import Block, SampleReader, Values
 
 _MANIFEST = "run.json"
@@ -130,7 +132,8 @@ class RunDirectory:
         files: dict[str, list[Block]] = {_COUNTED: [], _VOIDED: []}
         rows = dict.fromkeys(files, 0)
         attempts = []
-        for attempt, by_metric in zip(visit.attempts, samples, strict=True):
+        for given, by_metric in zip(visit.attempts, samples, strict=True):
+            attempt = _checked(given, by_metric)
             folder = _COUNTED if attempt.status == "ok" else _VOIDED
             series: list[Series] = []
             for name, values in by_metric.items():
@@ -169,3 +172,12 @@ class RunDirectory:
             if path.stem not in committed:
                 durable.move(path, self.path / _VOIDED / f"{path.stem}.uncommitted.parquet")
         self._retire_superseded(visits)
+
+
+def _checked(attempt: Attempt, samples: dict[str, Values]) -> Attempt:
+    """One NaN would spread to every statistic of its row, so it fails the attempt instead."""
+    for metric, values in samples.items():
+        if attempt.status == "ok" and not np.isfinite(values).all():
+            reason = f"a sample of {metric} is not a finite number"
+            return attempt.model_copy(update={"status": "failed", "reason": reason})
+    return attempt

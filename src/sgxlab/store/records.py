@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from sgxlab.spec.experiment import Experiment, Frozen, Scalar, case_key
 
 FORMAT = 1
@@ -28,7 +30,7 @@ class Proof(Frozen):
     status: Literal["proved", "unproved", "mismatch"]
     expected: str
     detail: str
-    evidence: dict[str, Any] = {}
+    evidence: dict[str, Any] = Field(default_factory=dict)
 
 
 class Series(Frozen):
@@ -54,9 +56,9 @@ class Attempt(Frozen):
     runtime: str
     """What ran; `params["runtime"]` is what was asked for."""
     seconds: float = 0.0
-    observed: dict[str, Any] = {}
+    observed: dict[str, Any] = Field(default_factory=dict)
     """The trial's own evidence, such as the timer's cost and the binary's hash."""
-    series: list[Series] = []
+    series: list[Series] = Field(default_factory=list)
 
     @property
     def key(self) -> str:
@@ -79,10 +81,10 @@ class Visit(Frozen):
     boot_id: str = ""
     started: str
     seconds: float
-    settings: dict[str, str] = {}
+    settings: dict[str, str] = Field(default_factory=dict)
     """Every host setting as read back, named by the experiment or not."""
-    omissions: list[str] = []
+    omissions: list[str] = Field(default_factory=list)
     """What was asked for and left out under --allow-fallback, in sentences."""
-    proofs: list[Proof] = []
-    provenance: dict[str, Any] = {}
-    attempts: list[Attempt] = []
+    proofs: list[Proof] = Field(default_factory=list)
+    provenance: dict[str, Any] = Field(default_factory=dict)
+    attempts: list[Attempt] = Field(default_factory=list)

@@ -1,0 +1,67 @@
+"""What keeps a number from being a plain measurement of what was asked for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sgxlab.store.records import Attempt, Visit
+
+
+@dataclass(frozen=True, order=True)
+class Caveat:
+    rank: int
+    """The gravest is the lowest."""
+    label: str
+    sentence: str
+
+
+_MACHINES = {
+    "emulated": Caveat(
+        0,
+        "emulated practice run",
+        "The host's processor is emulated in software. These timings say nothing about real hardware.",
+    ),
+    "virtual": Caveat(
+        3,
+        "virtual machine",
+        "The host is itself a virtual machine, so nothing here ran on bare metal.",
+    ),
+    "unknown": Caveat(3, "unknown machine", "It is not known whether the host is a physical machine."),
+}
+_SIMULATOR = Caveat(
+    2, "SGX simulator", "The SDK's simulator ran in place of SGX. It has none of the hardware's costs."
+)
+QUICK = Caveat(6, "quick run", "Run with --quick: too few samples and rounds to publish.")
+
+
+def of_visit(visit: Visit) -> set[Caveat]:
+    caveats = {_MACHINES[visit.machine]} if visit.machine in _MACHINES else set()
+    caveats |= {Caveat(4, "settings omitted", omission) for omission in visit.omissions}
+    caveats |= {
+        Caveat(5, f"{proof.name} unproved", f"Nothing observed shows that {proof.name} was as asked for.")
+        for proof in visit.proofs
+        if proof.status == "unproved"
+    }
+    return caveats
+
+
+def of_attempt(attempt: Attempt) -> set[Caveat]:
+    asked = attempt.params.get("runtime", attempt.runtime)
+    if attempt.runtime == "sgx-sim":
+        return {_SIMULATOR}
+    if attempt.runtime != asked:
+        sentence = (
+            f"Trials that asked for {asked} fell back to {attempt.runtime} and ran outside any enclave."
+        )
+        return {Caveat(1, "no enclave", sentence)}
+    return set()
+
+
+def labels(caveats: Iterable[Caveat]) -> list[str]:
+    return list(sentences_by_label(caveats))
+
+
+def sentences_by_label(caveats: Iterable[Caveat]) -> dict[str, str]:
+    sentences: dict[str, list[str]] = {}
+    for caveat in sorted(set(caveats)):
+        sentences.setdefault(caveat.label, []).append(caveat.sentence)
+    return {label: " ".join(parts) for label, parts in sentences.items()}

@@ -1,0 +1,68 @@
+"""How much of a run is there, and what happened to the rest."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from sgxlab.spec.experiment import Case, Experiment
+from sgxlab.store.counting import counted_visits
+from sgxlab.store.records import Visit
+
+_PRECEDENCE = ("missing", "skipped", "failed", "ok")
+
+
+@dataclass(frozen=True)
+class Problem:
+    status: str
+    platform: str
+    reason: str
+    rounds: list[int]
+    hosts: list[str]
+    cases: list[Case]
+    """Empty when the visit as a whole went wrong."""
+
+
+@dataclass(frozen=True)
+class Completeness:
+    planned: int
+    counts: Counter[str]
+    """The planned trials by outcome: ok, failed, skipped or missing."""
+    problems: list[Problem]
+    """Those that a later attempt made good too: a retry must not hide a flaky platform."""
+
+
+def assess(experiment: Experiment, visits: list[Visit]) -> Completeness:
+    cases = {case.key: case for case in experiment.cases}
+    outcomes = {
+        (round, platform.name, key): "missing"
+        for round in range(1, experiment.rounds + 1)
+        for platform in experiment.platforms
+        for key in cases
+    }
+    counted = {visit.id for visit in counted_visits(visits)}
+    found: dict[tuple[str, str, str], list[tuple[int, str, str]]] = defaultdict(list)
+    for visit in visits:
+        suffix = "" if visit.id in counted else ", round repeated"
+        if visit.status != "ok":
+            place = (visit.round, visit.host, "")
+            found[f"visit {visit.status}{suffix}", visit.platform, visit.reason].append(place)
+        for attempt in visit.attempts:
+            key = attempt.key
+            trial = (visit.round, visit.platform, key)
+            if visit.id in counted and trial in outcomes:
+                outcomes[trial] = max(outcomes[trial], attempt.status, key=_PRECEDENCE.index)
+            if attempt.status != "ok":
+                place = (visit.round, visit.host, key)
+                found[attempt.status + suffix, visit.platform, attempt.reason].append(place)
+    for (round, platform, key), outcome in outcomes.items():
+        if outcome == "missing":
+            found["missing", platform, "not run"].append((round, "", key))
+    problems = [
+        Problem(
+            *what,
+            rounds=sorted({round for round, _, _ in places}),
+            hosts=sorted({host for _, host, _ in places if host}),
+            cases=[cases[key] for key in dict.fromkeys(key for _, _, key in places) if key in cases],
+        )
+        for what, places in found.items()
+    ]
+    return Completeness(len(outcomes), Counter(outcomes.values()), problems)

@@ -1,0 +1,80 @@
+"""One line of a summary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sgxlab.analysis import caveats
+from sgxlab.analysis.caveats import Caveat
+from sgxlab.analysis.ratios import Ratio, Round
+from sgxlab.spec.experiment import Case, Platform
+
+COLUMNS = (
+    *("workload", "params", "platform", "factors", "metric", "unit", "runtime", "machine", "hosts"),
+    *("rounds", "samples", "median", "p99", "ratio", "ratio_low", "ratio_high"),
+    *("pairs", "baseline", "better", "caveats", "note"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One metric of one case on one platform, from one real runtime and one kind of machine."""
+
+    case: Case
+    platform: Platform
+    metric: str
+    unit: str
+    better: str
+    runtime: str
+    machine: str
+    medians: Mapping[Round, float]
+    samples: int
+    median: float
+    p99: float
+    caveats: frozenset[Caveat]
+    """With those of its baseline, which the ratio depends on."""
+    is_baseline: bool = False
+    baseline: "Row | None" = None
+    ratio: Ratio | None = None
+    note: str = ""
+    """Why a row that should have a ratio has none."""
+
+    @property
+    def asked_runtime(self) -> str:
+        return str(self.case.params.get("runtime", self.runtime))
+
+    @property
+    def fell_back(self) -> bool:
+        return self.runtime != self.asked_runtime
+
+    def as_record(self) -> dict[str, Any]:
+        """The row as `sgxlab summary --format json` prints it."""
+        ratio, baseline = self.ratio, self.baseline
+        return {
+            "workload": self.case.workload,
+            "params": self.case.params,
+            "platform": self.platform.name,
+            "factors": self.platform.factors,
+            "metric": self.metric,
+            "unit": self.unit,
+            "runtime": self.runtime,
+            "machine": self.machine,
+            "hosts": sorted({host for host, _ in self.medians}),
+            "rounds": len(self.medians),
+            "samples": self.samples,
+            "median": self.median,
+            "p99": self.p99,
+            "ratio": ratio and ratio.value,
+            "ratio_low": ratio and ratio.low,
+            "ratio_high": ratio and ratio.high,
+            "pairs": ratio.pairs if ratio else 0,
+            "baseline": baseline
+            and {
+                "platform": baseline.platform.name,
+                "params": baseline.case.params,
+                "runtime": baseline.runtime,
+            },
+            "better": self.better,
+            "caveats": caveats.labels(self.caveats),
+            "note": self.note,
+        }

@@ -1,0 +1,58 @@
+"""The commands that read a run directory."""
+
+import shutil
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sgxlab.cli.terminal import plain, say
+
+if TYPE_CHECKING:
+    from sgxlab.store import RunDirectory
+
+Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `sgxlab run` wrote.")]
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def summary(
+    directory: Directory,
+    format: Annotated[Format, typer.Option("--format", help="How to print the rows.")] = Format.TABLE,
+) -> None:
+    """Print each workload's median, 99th percentile and ratio to the baseline."""
+    from sgxlab.report import exports, wording
+    from sgxlab.report.results import Results
+    from sgxlab.store import RunDirectory
+
+    run = RunDirectory.open(directory)
+    if format is Format.TABLE:
+        print_summary(run)
+        return
+    results = Results.of(run)
+    export = exports.as_json if format is Format.JSON else exports.as_csv
+    sys.stdout.write(export(results.rows))
+    if shortfall := wording.shortfall(results.completeness):
+        say(f"warning: {shortfall}")
+
+
+def report(directory: Directory) -> None:
+    """Write DIR/report/index.html, with PDF figures and LaTeX and CSV tables beside it."""
+    from sgxlab.report import write_report
+    from sgxlab.store import RunDirectory
+
+    print(plain(str(write_report(RunDirectory.open(directory)))))
+
+
+def print_summary(run: "RunDirectory") -> None:
+    from sgxlab.report.plain_text import summary_text
+    from sgxlab.report.results import Results
+
+    width = shutil.get_terminal_size(fallback=(100, 24)).columns
+    print(summary_text(Results.of(run), max(width, 40)), flush=True)

@@ -1,0 +1,12 @@
+"""Figures, tables and the HTML report."""
+
+from pathlib import Path
+
+from sgxlab.store import RunDirectory
+
+
+def write_report(run: RunDirectory) -> Path:
+    """Writes report/ in the run directory and returns its index.html."""
+    from sgxlab.report.page import write  # Matplotlib is slow to import, and a summary does not need it.
+
+    return write(run)

@@ -1,0 +1,82 @@
+"""The proofs and provenance of many visits, condensed to what a reader checks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sgxlab.report import wording
+from sgxlab.store.records import Proof, Visit
+
+_SEVERITY = ("proved", "unproved", "mismatch")
+_VALUES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One condition of one platform, over all its visits."""
+
+    tally: str
+    example: Proof
+    """The latest of the worst observations."""
+    source: str
+    evidence: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Fact:
+    name: str
+    values: list[tuple[str, str]]
+    """Each distinct value, with where it was seen if there are several."""
+    omitted: int
+
+
+def conditions(visits: list[Visit]) -> list[Condition]:
+    worst: dict[str, list[tuple[Proof, Visit]]] = defaultdict(list)
+    for visit in visits:
+        for name in dict.fromkeys(proof.name for proof in visit.proofs):
+            observed = [proof for proof in visit.proofs if proof.name == name]
+            worst[name].append((max(reversed(observed), key=_severity), visit))
+    return [_condition(observations, len(visits)) for observations in worst.values()]
+
+
+def _severity(proof: Proof) -> int:
+    return _SEVERITY.index(proof.status)
+
+
+def _condition(observations: list[tuple[Proof, Visit]], visits: int) -> Condition:
+    proof, visit = max(reversed(observations), key=lambda observation: _severity(observation[0]))
+    statuses = Counter(observed.status for observed, _ in observations)
+    return Condition(
+        tally=f"in {statuses[proof.status]} of {wording.count(visits, 'visit')}",
+        example=proof,
+        source=f"{visit.host}, round {visit.round}, {proof.when} the trials",
+        evidence=list(_flatten(proof.evidence)),
+    )
+
+
+def facts(documents: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Fact]:
+    """Merges documents, each given with where it comes from."""
+    seen: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+    for place, document in documents:
+        for name, value in _flatten(document):
+            seen[name][value][place] = None
+    everywhere = {place for values in seen.values() for places in values.values() for place in places}
+    merged = []
+    for name, values in seen.items():
+        located = [
+            (value, "" if places.keys() == everywhere else wording.shortened(", ".join(places), 200))
+            for value, places in values.items()
+        ]
+        merged.append(Fact(name, located[:_VALUES_SHOWN], len(located[_VALUES_SHOWN:])))
+    return merged
+
+
+def _flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in document.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            yield prefix + name, ", ".join(map(wording.scalar, value))
+        else:
+            yield prefix + name, "unknown" if value is None else wording.scalar(value)

@@ -1,0 +1,50 @@
+"""A run, analysed once for whichever output shows it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sgxlab.analysis import caveats
+from sgxlab.analysis.completeness import Completeness, assess
+from sgxlab.analysis.rows import Row
+from sgxlab.analysis.summary import summarize
+from sgxlab.report import wording
+from sgxlab.report.groups import Group, group_rows
+from sgxlab.store import RunDirectory
+from sgxlab.store.counting import counted_trials, counted_visits
+from sgxlab.store.records import Manifest, Visit
+
+
+@dataclass(frozen=True)
+class Results:
+    manifest: Manifest
+    visits: list[Visit]
+    """Those that count."""
+    rows: list[Row]
+    groups: list[Group]
+    completeness: Completeness
+
+    @classmethod
+    def of(cls, run: RunDirectory) -> Self:
+        visits = run.visits()  # Listed once: the run may still be going.
+        rows = summarize(run.manifest, counted_trials(visits), run.read_samples)
+        completeness = assess(run.manifest.experiment, visits)
+        return cls(run.manifest, counted_visits(visits), rows, group_rows(rows), completeness)
+
+    @property
+    def caveats(self) -> dict[str, str]:
+        """Each label with its explanation, the gravest first."""
+        found = {caveat for row in self.rows for caveat in row.caveats}
+        found |= {caveat for visit in self.visits for caveat in caveats.of_visit(visit)}
+        return caveats.sentences_by_label(found | ({caveats.QUICK} if self.manifest.quick else set()))
+
+    @property
+    def baseline(self) -> str:
+        """The baseline level, with sizes as the experiment wrote them."""
+        experiment = self.manifest.experiment
+        level = dict(experiment.baseline)
+        labelled = [(p.factors, p.labels) for p in experiment.platforms]
+        for values, labels in labelled + [(case.params, case.labels) for case in experiment.cases]:
+            level |= {
+                name: labels[name] for name in level if name in labels and values.get(name) == level[name]
+            }
+        return wording.baseline(level)
