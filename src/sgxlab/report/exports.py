@@ -50,24 +50,27 @@ def _cell(value: object) -> object:
 
 
 def as_latex(table: Table, baseline: str) -> str:
-    names = ["case", "platform"] if table.has_cases else ["platform"]
     sentences = [f"{table.title}.", table.conditions and f"{table.conditions}.", f"Baseline: {baseline}."]
     caption = _escape(" ".join(filter(None, sentences + table.notes)))
     if table.caveats:
         caption += rf" \textbf{{Caution: {_escape('; '.join(table.caveats))}.}}"
     body, previous = [], None
     for line in table.lines:
-        case = [line.case if line.case != previous else ""] if table.has_cases else []
-        body.append(_latex_line([*case, line.platform + line.mark, *line.numbers]))
+        # As a column of its own, the case would make the table wider than a page.
+        if line.case and line.case != previous:
+            body.append(
+                rf"\multicolumn{{{1 + len(NUMBER_HEADINGS)}}}{{l}}{{\emph{{{_escape(line.case)}}}}} \\"
+            )
+        body.append(_latex_line([line.platform + line.mark, *line.numbers]))
         previous = line.case
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{{'l' * len(names)}{'r' * len(NUMBER_HEADINGS)}}}",
+        rf"\begin{{tabular}}{{l{'r' * len(NUMBER_HEADINGS)}}}",
         r"\toprule",
-        _latex_line([*names, *NUMBER_HEADINGS]),
+        _latex_line(["platform", *NUMBER_HEADINGS]),
         r"\midrule",
         *body,
         r"\bottomrule",
