@@ -31,12 +31,16 @@ class Platform(Frozen):
     host: dict[str, str] = {}
     """The experiment's host settings overlaid by this platform's."""
     guest: Guest | None = None
+    swept: list[str] = []
+    """The factors whose values are in the name."""
 
 
 class Metric(Frozen):
     unit: str = ""
     better: Literal["lower", "higher"] = "lower"
     pattern: str | None = None
+    match: Literal["only", "first", "last", "all"] = "only"
+    """Which of the pattern's matches in one run's output count."""
 
 
 class Case(Frozen):

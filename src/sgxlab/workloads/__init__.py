@@ -1,0 +1,42 @@
+"""Workloads: their parameters, the trial that runs each, and the parser of its output."""
+
+from pathlib import Path
+
+from sgxlab.executor.model import Trial
+from sgxlab.spec.experiment import Case
+from sgxlab.spec.load import LoadedExperiment, load
+from sgxlab.workloads.quick import quicken
+from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
+from sgxlab.workloads.table import BUILT_IN, family_of
+
+__all__ = [
+    "Execution",
+    "LoadedExperiment",
+    "Measurement",
+    "UnusableOutput",
+    "build_trial",
+    "load_experiment",
+    "parse",
+    "quicken",
+    "skip_reason",
+]
+
+
+def load_experiment(path: Path, *, seed: int | None = None) -> LoadedExperiment:
+    """`seed` applies if the file names none; with neither, a random one is drawn."""
+    return load(path, BUILT_IN, seed=seed)
+
+
+def build_trial(case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
+    """`runtime` is what will really run, after any fallback."""
+    return family_of(case).trial(case, runtime, quick=quick, seed=seed)
+
+
+def parse(case: Case, runtime: str, executions: list[Execution]) -> Measurement:
+    """Takes the timed runs, without warm-up. Raises UnusableOutput unless they are what the case asked for."""
+    return family_of(case).parse(case, runtime, executions)
+
+
+def skip_reason(case: Case, runtime: str) -> str | None:
+    """Why the case has no meaning under this runtime, if so."""
+    return family_of(case).skip_reason(case, runtime)

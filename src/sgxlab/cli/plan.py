@@ -1,0 +1,131 @@
+"""`sgxlab plan`: what a run would do, without touching a host."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sgxlab.cli.terminal import plain
+
+if TYPE_CHECKING:
+    from sgxlab.spec.experiment import Experiment, Scalar
+
+_MOST_LINES = 40
+
+
+def plan(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The experiment file.", readable=False)],
+    as_json: Annotated[bool, typer.Option("--json", help="Print every trial, in order, as JSON.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Plan what `run --quick` would do.")] = False,
+) -> None:
+    """Check an experiment; show its order, host changes and duration."""
+    from sgxlab.workloads import load_experiment, quicken
+
+    experiment = load_experiment(file).experiment
+    if quick:
+        experiment = quicken(experiment)
+    if as_json:
+        print(json.dumps({"seed": experiment.seed, "trials": list(_trials(experiment))}))
+    else:
+        print(plain("\n".join(_overview(experiment))))
+
+
+def _trials(experiment: Experiment) -> Iterator[dict[str, object]]:
+    from sgxlab.planning.order import case_order, visit_order
+
+    for round in range(1, experiment.rounds + 1):
+        for platform in visit_order(experiment, round):
+            for case in case_order(experiment, round, platform.name):
+                yield {
+                    "round": round,
+                    "platform": platform.name,
+                    "workload": case.workload,
+                    "params": case.params,
+                }
+
+
+def _overview(experiment: Experiment) -> Iterator[str]:
+    from sgxlab.planning.estimate import visit_seconds
+    from sgxlab.planning.order import visit_order
+    from sgxlab.spec.load import describe_case
+
+    platforms, cases, rounds = experiment.platforms, experiment.cases, experiment.rounds
+    yield experiment.title
+    counts = [_counted(rounds, "round"), _counted(len(platforms), "platform"), _counted(len(cases), "case")]
+    yield f"{' x '.join(counts)} = {_counted(rounds * len(platforms) * len(cases), 'trial')}"
+    yield f"Baseline: {_baseline(experiment)}"
+    yield from _section(
+        "Platforms",
+        [
+            f"{p.name}: {'guest' if p.guest else 'host'} {_settings(p.factors, p.labels)}".strip()
+            for p in platforms
+        ],
+    )
+    yield from _section(
+        "Cases", [f"{describe_case(c)}: {_counted(c.samples, 'sample')}, {c.warmup:,} warm-up" for c in cases]
+    )
+    yield from _section(
+        f"Order with seed {experiment.seed} (cases are shuffled in each visit; set `seed` to keep an order)",
+        [f"round {n}: {', '.join(p.name for p in visit_order(experiment, n))}" for n in range(1, rounds + 1)],
+    )
+    yield from _section("Host-wide changes, undone afterwards", _host_changes(experiment) or ["none"])
+    seconds = rounds * sum(visit_seconds(experiment, platform) for platform in platforms)
+    guess = ", guessing 1 s for each run of a command" if any(case.command for case in cases) else ""
+    yield f"\nDuration: roughly {_duration(seconds)} on one physical host{guess}"
+    for workload in _with_identical_commands(experiment):
+        yield f"Note: cases of {workload} run the same command; is a {{{{ parameter }}}} missing from it?"
+
+
+def _section(title: str, lines: list[str]) -> Iterator[str]:
+    yield f"\n{title}"
+    yield from (f"  {line}" for line in lines[:_MOST_LINES])
+    if len(lines) > _MOST_LINES:
+        yield f"  and {len(lines) - _MOST_LINES:,} more; --json lists every trial"
+
+
+def _settings(values: dict[str, Scalar], labels: dict[str, str]) -> str:
+    return " ".join(f"{name}={labels.get(name, value)}" for name, value in values.items())
+
+
+def _baseline(experiment: Experiment) -> str:
+    holders = [(p.factors, p.labels) for p in experiment.platforms]
+    holders += [(case.params, case.labels) for case in experiment.cases]
+    labels = {
+        name: label
+        for values, labels in holders
+        for name, label in labels.items()
+        if values[name] == experiment.baseline.get(name)
+    }
+    return _settings(experiment.baseline, labels).removeprefix("platform=")
+
+
+def _host_changes(experiment: Experiment) -> list[str]:
+    values: dict[str, set[str]] = defaultdict(set)
+    for platform in experiment.platforms:
+        for name, value in platform.host.items():
+            values[name].add(value)
+    remarks = {"paging": " (reloads KVM's module, so no other guest may be running)"}
+    return [f"{name}: {', '.join(sorted(used))}{remarks.get(name, '')}" for name, used in values.items()]
+
+
+def _with_identical_commands(experiment: Experiment) -> list[str]:
+    commands: dict[str, list[str]] = defaultdict(list)
+    for case in experiment.cases:
+        if case.command:
+            commands[case.workload].append(case.command)
+    return [workload for workload, texts in commands.items() if len(set(texts)) < len(texts)]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

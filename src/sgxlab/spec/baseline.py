@@ -1,0 +1,86 @@
+"""Resolves `baseline` to a platform or to levels that the experiment really has."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from sgxlab.spec.cases import Workload
+from sgxlab.spec.experiment import Platform, Scalar
+from sgxlab.spec.factors import Level, Reader, levels_of
+from sgxlab.spec.place import Invalid, Place, shown, suggest
+from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
+from sgxlab.spec.values import text_of
+
+
+def resolve_baseline(
+    written: object, platforms: Sequence[Platform], workloads: Sequence[Workload], place: Place
+) -> dict[str, Scalar]:
+    if isinstance(written, dict) and "platform" not in written:
+        return _levels(written, platforms, workloads, place)
+    with place.blamed():
+        if isinstance(written, dict):
+            if len(written) > 1:
+                raise Invalid("a platform cannot be combined with a level", "keep one of them")
+            written = written["platform"]
+        return {"platform": _platform_name(text_of(written), platforms)}
+
+
+def _platform_name(text: str, platforms: Sequence[Platform]) -> str:
+    names = [platform.name for platform in platforms]
+    if text in names:
+        return text
+    alike = [name for name in names if _folded(name) == _folded(text)]
+    if len(alike) == 1:
+        return alike[0]
+    for platform in platforms:
+        if platform.family == text:
+            factor = platform.swept[0]
+            level = levels_of(platform.factors, platform.labels)[factor]
+            fix = f"name one, such as '{platform.name}', or a level: {{{factor}: {level.label}}}"
+            raise Invalid(f"{shown(text)} is swept into several platforms", fix)
+    raise Invalid(f"there is no platform {shown(text)}", suggest(text, names))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().replace(" ", "")
+
+
+def _levels(
+    written: Mapping[str, object], platforms: Sequence[Platform], workloads: Sequence[Workload], place: Place
+) -> dict[str, Scalar]:
+    if not written:
+        raise place.error("`baseline` is empty", "name a platform or a level, or remove the key")
+    settings = [levels_of(platform.factors, platform.labels) for platform in platforms]
+    baseline: dict[str, Scalar] = {}
+    for name, value in written.items():
+        of_platforms = [levels[name] for levels in settings if name in levels]
+        of_workloads = [level for workload in workloads for level in workload.sweep.get(name, [])]
+        with (place / name).blamed():
+            if of_platforms and of_workloads:
+                raise Invalid("the baseline could mean the setting or the parameter", "rename the parameter")
+            if not of_platforms and not of_workloads:
+                known = [key for keys in [*settings, *(w.sweep for w in workloads)] for key in keys]
+                fix = suggest(name, ["platform", *known])
+                raise Invalid("the baseline names a factor that no platform or workload has", fix)
+            baseline[name] = _level(text_of(value), of_platforms or of_workloads, _readers(name, workloads))
+    wanted = {name: value for name, value in baseline.items() if any(name in levels for levels in settings)}
+    if not any(wanted.items() <= platform.factors.items() for platform in platforms):
+        raise place.error("no platform has all of the baseline's levels", "name fewer, or add that platform")
+    return baseline
+
+
+def _readers(name: str, workloads: Sequence[Workload]) -> list[Reader]:
+    parameters = [factor for w in workloads if w.definition for factor in w.definition.parameters]
+    return [factor.read for factor in (*HOST_SETTINGS, *GUEST_SETTINGS, *parameters) if factor.name == name]
+
+
+def _level(text: str, levels: Sequence[Level], readers: Sequence[Reader]) -> Scalar:
+    by_label = {level.label: level.value for level in levels}
+    spellings = [text]
+    for read in readers:
+        with suppress(Invalid):
+            spellings.append(read(text).label)
+    for spelling in spellings:
+        if spelling in by_label:
+            return by_label[spelling]
+    raise Invalid(f"the baseline {shown(text)} is not among its values", suggest(text, by_label))

@@ -1,0 +1,117 @@
+"""Each combination of a workload's swept parameters becomes a case."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sgxlab.spec import factors
+from sgxlab.spec.catalog import Catalog, Definition, Effort, runtimes
+from sgxlab.spec.command import PARAMETER_NAME, Template
+from sgxlab.spec.experiment import Case, Metric
+from sgxlab.spec.factors import Level, Sweep
+from sgxlab.spec.file import WorkloadSection
+from sgxlab.spec.files import hash_files
+from sgxlab.spec.place import Place, shown, suggest
+
+COMMAND_TIMEOUT = 3600.0
+
+
+class Workload:
+    """One entry of `workloads`, checked, and counted before it is expanded."""
+
+    def __init__(self, section: WorkloadSection, place: Place, catalog: Catalog) -> None:
+        self.section = section
+        self.place = place
+        self.use = _built_in_name(section, place, catalog)
+        self.name = section.name or self.use or ""
+        self.definition = catalog[self.use] if self.use else None
+        if self.definition:
+            self.sweep = factors.read_sweep(self.definition.parameters, section.with_, place / "with")
+        else:
+            self.sweep = _own_sweep(section, place / "with")
+
+    def cases(self, sources: dict[str, Path]) -> Iterator[Case]:
+        return self._built_in_cases(self.definition) if self.definition else self._command_cases(sources)
+
+    def _built_in_cases(self, definition: Definition) -> Iterator[Case]:
+        section = self.section
+        for levels in factors.combinations(self.sweep):
+            params = factors.values_of(levels)
+            default = definition.effort(params)
+            warmup = default.warmup if section.warmup is None else section.warmup
+            effort = Effort(section.samples or default.samples, warmup)
+            yield Case(
+                workload=self.name,
+                use=self.use,
+                params=params,
+                labels=factors.labels_of(levels),
+                metrics=definition.metrics,
+                samples=effort.samples,
+                warmup=effort.warmup,
+                timeout=section.timeout or definition.timeout(params, effort),
+            )
+
+    def _command_cases(self, sources: dict[str, Path]) -> Iterator[Case]:
+        section = self.section
+        if "time" in section.metrics:
+            cause = "the metric `time` is always the command's own duration"
+            raise (self.place / "metrics" / "time").error(cause, "give yours another name")
+        metrics = {"time": Metric(unit="s")}
+        metrics |= {name: Metric(**metric.model_dump()) for name, metric in section.metrics.items()}
+        files = hash_files(section.files, self.place / "files", sources)
+        with (self.place / "command").blamed():
+            template = Template(section.command or "", self.sweep)
+            for levels in factors.combinations(self.sweep):
+                yield Case(
+                    workload=self.name,
+                    params=factors.values_of(levels),
+                    metrics=metrics,
+                    samples=section.samples or 1,
+                    warmup=section.warmup or 0,
+                    timeout=section.timeout or COMMAND_TIMEOUT,
+                    command=template.fill({name: level.label for name, level in levels.items()}),
+                    files=files,
+                )
+
+
+def _built_in_name(section: WorkloadSection, place: Place, catalog: Catalog) -> str | None:
+    if section.use is None:
+        if section.command is None:
+            fix = f"add `command` for your own, or `use` with one of: {', '.join(catalog)}"
+            raise place.error("this workload has neither `use` nor `command`", fix)
+        if section.name is None:
+            raise place.error("this command has no `name`", "add one; results are listed under it")
+        return None
+    for key in ("command", "files", "metrics"):
+        if key in section.model_fields_set:
+            fix = f"remove `{key}`, or remove `use` to run a command of your own"
+            raise (place / key).error(f"a built-in workload takes no `{key}`", fix)
+    use = re.sub("[_ ]", "-", section.use.casefold())
+    if use not in catalog:
+        raise (place / "use").error(f"unknown workload {shown(section.use)}", suggest(use, catalog))
+    return use
+
+
+def _own_sweep(section: WorkloadSection, place: Place) -> Sweep:
+    sweep: Sweep = {}
+    for name, written in section.with_.items():
+        if not re.fullmatch(PARAMETER_NAME, name) or name == "platform":
+            fix = "use letters, digits, _ and -, starting with a letter; `platform` is reserved"
+            raise (place / name).error(f"{shown(name)} cannot name a parameter", fix)
+        read = runtimes("native") if name == "runtime" else _as_written
+        sweep[name] = factors.read_levels(read, written, place / name)
+    return sweep
+
+
+def _as_written(text: str) -> Level:
+    """A number only if it prints back the same, so 9 is one and 007 and 1.10 are not."""
+    if re.fullmatch("0|-?[1-9][0-9]{0,14}", text):
+        return Level(int(text), text)
+    try:
+        number = float(text)
+    except ValueError:
+        return Level(text, text)
+    # 1.0 stays text, or it would equal 1.
+    is_exact = math.isfinite(number) and not number.is_integer() and repr(number) == text
+    return Level(number if is_exact else text, text)

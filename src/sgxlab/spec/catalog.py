@@ -1,0 +1,43 @@
+"""What reading a file needs to know about the built-in workloads, which are defined above this package."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sgxlab.spec.experiment import Metric, Scalar
+from sgxlab.spec.factors import Factor, Level, Reader
+from sgxlab.spec.place import Invalid
+from sgxlab.spec.values import parse_word
+
+Params = Mapping[str, Scalar]
+
+
+class Effort(NamedTuple):
+    samples: int
+    warmup: int
+
+
+class Definition(ABC):
+    parameters: tuple[Factor, ...]
+    metrics: dict[str, Metric]
+
+    @abstractmethod
+    def effort(self, params: Params) -> Effort:
+        """The default."""
+
+    @abstractmethod
+    def timeout(self, params: Params, effort: Effort) -> float:
+        """The default, in seconds: enough for an emulated guest under shadow paging."""
+
+
+Catalog = Mapping[str, Definition]
+
+
+def runtimes(*supported: str) -> Reader:
+    def read(text: str) -> Level:
+        if text.strip().casefold().startswith("gramine"):
+            raise Invalid("Gramine runtimes are not supported", f"use one of: {', '.join(supported)}")
+        runtime = parse_word(text, supported)
+        return Level(runtime, runtime)
+
+    return read

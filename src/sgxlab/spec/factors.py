@@ -1,0 +1,100 @@
+"""Settings and parameters: how one is read, and how lists of them multiply into combinations."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sgxlab.spec.experiment import Scalar
+from sgxlab.spec.place import Invalid, Place, shown, suggest
+from sgxlab.spec.values import format_size, parse_size, parse_word, text_of
+
+
+class Level(NamedTuple):
+    value: Scalar
+    label: str
+
+
+Reader = Callable[[str], Level]
+Sweep = dict[str, list[Level]]
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    read: Reader
+    description: str
+    default: str | None = None
+    """As a user would write it. Without one, the factor applies only where it is named."""
+
+
+def words(*choices: str) -> Reader:
+    def read(text: str) -> Level:
+        word = parse_word(text, choices)
+        return Level(word, word)
+
+    return read
+
+
+def sizes(least: int, most: int, *, needs_unit: bool = False) -> Reader:
+    def read(text: str) -> Level:
+        size = parse_size(text, needs_unit=needs_unit)
+        if not least <= size <= most:
+            fix = f"give a size from {format_size(least)} to {format_size(most)}"
+            raise Invalid(f"{shown(text)} is too {'small' if size < least else 'large'}", fix)
+        return size_level(size)
+
+    return read
+
+
+def size_level(size: int) -> Level:
+    return Level(size, format_size(size))
+
+
+def read_sweep(factors: Sequence[Factor], written: Mapping[str, object], place: Place) -> Sweep:
+    """In the table's order, so that the order of keys in a file changes no name."""
+    known = [factor.name for factor in factors]
+    for name in written:
+        if name not in known:
+            raise (place / name).error(f"unknown key {shown(name)} in `{place.name}`", suggest(name, known))
+    return {
+        factor.name: read_levels(factor.read, written.get(factor.name, factor.default), place / factor.name)
+        for factor in factors
+        if factor.name in written or factor.default is not None
+    }
+
+
+def read_levels(read: Reader, written: object, place: Place) -> list[Level]:
+    items = written if isinstance(written, list) else [written]
+    if not items:
+        raise place.error(f"{place.name}: the list is empty", "give at least one value, or remove the key")
+    levels: dict[str, Level] = {}
+    for index, item in enumerate(items):
+        with (place / index).blamed():
+            level = read(text_of(item))
+            if level.label in levels:
+                raise Invalid(f"{shown(level.label)} is listed twice", "remove the duplicate")
+        levels[level.label] = level
+    return list(levels.values())
+
+
+def count(sweep: Sweep) -> int:
+    return math.prod(len(levels) for levels in sweep.values())
+
+
+def combinations(sweep: Sweep) -> Iterator[dict[str, Level]]:
+    for levels in itertools.product(*sweep.values()):
+        yield dict(zip(sweep, levels, strict=True))
+
+
+def values_of(levels: Mapping[str, Level]) -> dict[str, Scalar]:
+    return {name: level.value for name, level in levels.items()}
+
+
+def labels_of(levels: Mapping[str, Level]) -> dict[str, str]:
+    return {name: level.label for name, level in levels.items() if level.label != str(level.value)}
+
+
+def levels_of(values: Mapping[str, Scalar], labels: Mapping[str, str]) -> dict[str, Level]:
+    return {name: Level(value, labels.get(name, str(value))) for name, value in values.items()}

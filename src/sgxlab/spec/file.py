@@ -1,0 +1,154 @@
+"""The sections of an experiment file, as written."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from sgxlab.spec.document import is_null
+from sgxlab.spec.place import Invalid, shown
+from sgxlab.spec.values import parse_count, parse_duration, parse_word, text_of
+
+MAX_SEED = 2**63 - 1
+MAX_SAMPLES = 100_000_000
+MAX_TRIALS = 1_000_000
+
+
+def _from_text(parse: Callable[[str], object]) -> BeforeValidator:
+    return BeforeValidator(lambda value: parse(text_of(value)))
+
+
+def _count(least: int, most: int) -> BeforeValidator:
+    return _from_text(lambda text: parse_count(text, least, most))
+
+
+def _word(*choices: str) -> BeforeValidator:
+    return _from_text(lambda text: parse_word(text, choices))
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise Invalid("the value is empty", "give one, or remove the key")
+    return text
+
+
+def _name(text: str) -> str:
+    name = unicodedata.normalize("NFC", text.strip())
+    if not 0 < len(name) <= 200 or re.search(r"[\x00-\x1f\x7f-\x9f]", name):
+        raise Invalid(f"{shown(text)} cannot be a name", "use 1 to 200 printable characters")
+    return name
+
+
+def _pattern(text: str) -> str:
+    try:
+        groups = re.compile(text, re.MULTILINE).groups
+    except (re.error, OverflowError, RecursionError) as error:
+        fix = "use Python's syntax, in single quotes"
+        raise Invalid(f"{shown(text)} is not a regular expression: {error}", fix) from None
+    if not groups:
+        raise Invalid(f"{shown(text)} has no group", r"put parentheses around the number: 'took ([\d.]+)'")
+    return text
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _guest(value: object) -> object:
+    if value is None:
+        raise Invalid("the value is missing", "write `guest: {}` for the default guest, or remove the key")
+    return None if is_null(value) else value
+
+
+def _distinctly_named(value: object) -> object:
+    """Names are trimmed and normalized, so two keys could silently become one."""
+    if isinstance(value, dict) and len({_name(key) for key in value}) < len(value):
+        raise Invalid("two names differ only in spaces or in how an accent is encoded", "rename one of them")
+    return value
+
+
+Text = Annotated[str, _from_text(_filled)]
+Name = Annotated[str, _from_text(_name)]
+_MAY_BE_BLANK = BeforeValidator(lambda value: {} if value is None or is_null(value) else value)
+_DISTINCT = BeforeValidator(_distinctly_named)
+Factors = Annotated[dict[str, Any], _MAY_BE_BLANK]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class MetricSection(Section):
+    pattern: Annotated[str, _from_text(_pattern)] = Field(
+        description="a Python regular expression whose first group is the number"
+    )
+    unit: Annotated[str, _from_text(str.strip)] = Field("", description="shown beside the number")
+    better: Annotated[Literal["lower", "higher"], _word("lower", "higher")] = Field(
+        "lower", description="`lower` (the default) or `higher`"
+    )
+    match: Annotated[Literal["only", "first", "last", "all"], _word("only", "first", "last", "all")] = Field(
+        "only", description="which match counts: the `only` one (the default), `first`, `last` or `all`"
+    )
+
+
+class WorkloadSection(Section):
+    use: Annotated[str | None, _from_text(_name)] = Field(None, description="a built-in workload")
+    name: Annotated[str | None, _from_text(_name)] = Field(
+        None, description="the name in results; a command needs one"
+    )
+    command: Annotated[str | None, _from_text(_filled)] = Field(
+        None, description="your own command, for bash"
+    )
+    with_: Factors = Field({}, alias="with", description="parameters; a list is a sweep")
+    files: Annotated[list[Text], BeforeValidator(_listed)] = Field(
+        [], description="files or folders that the command needs, relative to the experiment file"
+    )
+    metrics: Annotated[dict[Name, MetricSection], _DISTINCT, _MAY_BE_BLANK] = Field(
+        {}, description="numbers to read from the command's output, by name"
+    )
+    samples: Annotated[int | None, _count(1, MAX_SAMPLES)] = Field(
+        None, description="samples in a trial; for a command, timed runs (default 1)"
+    )
+    warmup: Annotated[int | None, _count(0, MAX_SAMPLES)] = Field(
+        None, description="samples or runs to take first and drop (default 0 for a command)"
+    )
+    timeout: Annotated[float | None, _from_text(parse_duration)] = Field(
+        None, description="limit for each run (default 1h for a command; a built-in's grows with its work)"
+    )
+
+
+class PlatformSection(Section):
+    host: Factors = Field({}, description="host settings, on top of the experiment's")
+    guest: Annotated[dict[str, Any] | None, BeforeValidator(_guest)] = Field(
+        None, description="guest settings, or `{}` for the defaults; without it, trials run on the host"
+    )
+
+
+class ExperimentFile(Section):
+    title: Annotated[str | None, _from_text(_filled)] = Field(
+        None, description="heads the report (default: the file's name)"
+    )
+    rounds: Annotated[int, _count(1, MAX_TRIALS)] = Field(
+        6, description="visits to each platform (default 6)"
+    )
+    seed: Annotated[int | None, _count(0, MAX_SEED)] = Field(
+        None, description="fixes the order and the benchmarks' data (default: random, and recorded)"
+    )
+    baseline: Any = Field(
+        None, description="a platform (default: the first), or a level such as `{paging: nested}`"
+    )
+    host: Factors = Field({}, description="host settings for every platform")
+    platforms: Annotated[dict[Name, Annotated[PlatformSection, _MAY_BE_BLANK]], _DISTINCT] = Field(
+        {"bare-metal": PlatformSection()},
+        min_length=1,
+        description="platforms by name (default: one, `bare-metal`, with no settings)",
+    )
+    workloads: Annotated[list[WorkloadSection], BeforeValidator(_listed)] = Field(
+        min_length=1, description="what to measure; required"
+    )
+
+
+def keys_of(section: type[Section]) -> list[str]:
+    return [field.alias or name for name, field in section.model_fields.items()]

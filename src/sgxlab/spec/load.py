@@ -1,0 +1,83 @@
+"""From an experiment file to the resolved experiment."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab.spec import document, factors
+from sgxlab.spec.baseline import resolve_baseline
+from sgxlab.spec.cases import Workload
+from sgxlab.spec.catalog import Catalog
+from sgxlab.spec.experiment import Case, Experiment
+from sgxlab.spec.file import MAX_TRIALS
+from sgxlab.spec.place import Place, shown
+from sgxlab.spec.platforms import resolve_platforms
+from sgxlab.spec.validation import validate
+
+
+@dataclass(frozen=True)
+class LoadedExperiment:
+    experiment: Experiment
+    sources: dict[str, Path]
+    """Content hash -> the file or folder on disk, for `Case.files`."""
+
+
+def load(path: Path, catalog: Catalog, *, seed: int | None = None) -> LoadedExperiment:
+    """`seed` applies if the file names none. Raises BadInput for anything wrong with the file."""
+    tree, root = document.read(path)
+    file = validate(tree, root)
+    platforms = resolve_platforms(file, root)
+    workloads = [Workload(entry, root / "workloads" / i, catalog) for i, entry in enumerate(file.workloads)]
+    _check_names(workloads)
+    _check_size(file.rounds * len(platforms), workloads)
+    baseline = file.baseline if "baseline" in file.model_fields_set else platforms[0].name
+    if seed is None:
+        seed = secrets.randbits(32)
+    sources: dict[str, Path] = {}
+    experiment = Experiment(
+        title=(file.title or path.stem.encode(errors="replace").decode()).strip(),
+        rounds=file.rounds,
+        seed=seed if file.seed is None else file.seed,
+        baseline=resolve_baseline(baseline, platforms, workloads, root / "baseline"),
+        platforms=platforms,
+        cases=_distinct_cases(workloads, sources),
+    )
+    return LoadedExperiment(experiment, sources)
+
+
+def _check_names(workloads: Sequence[Workload]) -> None:
+    """Only a built-in under its own name may come twice, to sweep other parameters."""
+    first_named: dict[str, Workload] = {}
+    for workload in workloads:
+        first = first_named.setdefault(workload.name, workload)
+        if first is not workload and (first.section.name or workload.section.name):
+            cause = f"duplicate workload name {shown(workload.name)}, first on line {first.place.line}"
+            raise (workload.place / "name").error(cause, "rename one of them")
+
+
+def _check_size(visits: int, workloads: Sequence[Workload]) -> None:
+    trials = 0
+    for workload in workloads:
+        trials += visits * factors.count(workload.sweep)
+        if trials > MAX_TRIALS:
+            cause = f"with this workload the experiment has more than {MAX_TRIALS:,} trials"
+            raise workload.place.error(cause, "use fewer rounds, platforms or values")
+
+
+def _distinct_cases(workloads: Sequence[Workload], sources: dict[str, Path]) -> list[Case]:
+    cases = []
+    first_places: dict[str, Place] = {}
+    for workload in workloads:
+        for case in workload.cases(sources):
+            first = first_places.setdefault(case.key, workload.place)
+            if first is not workload.place:
+                cause = f"duplicate case: line {first.line} already has {describe_case(case)}"
+                raise workload.place.error(cause, "remove the overlap, or give one of them a `name`")
+            cases.append(case)
+    return cases
+
+
+def describe_case(case: Case) -> str:
+    levels = factors.levels_of(case.params, case.labels)
+    return " ".join([case.workload, *(f"{name}={level.label}" for name, level in levels.items())])

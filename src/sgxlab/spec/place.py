@@ -1,0 +1,68 @@
+"""A position in an experiment file, for errors that name their line."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab.errors import BadInput
+
+Keys = tuple[str | int, ...]
+
+
+class Invalid(ValueError):
+    """A wrong value, found by code that does not know where it was written."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.fix = fix
+
+
+@dataclass(frozen=True)
+class Place:
+    file: Path
+    lines: Mapping[Keys, int]
+    keys: Keys = ()
+
+    def __truediv__(self, key: str | int) -> "Place":
+        return Place(self.file, self.lines, (*self.keys, key))
+
+    @property
+    def line(self) -> int:
+        """For something that is missing, the line of what should hold it."""
+        keys = self.keys
+        while keys and keys not in self.lines:
+            keys = keys[:-1]
+        return self.lines.get(keys, 1)
+
+    @property
+    def name(self) -> str:
+        return next((key for key in reversed(self.keys) if isinstance(key, str)), "the file")
+
+    def error(self, cause: str, fix: str) -> BadInput:
+        return error_at(self.file, self.line, cause, fix)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except Invalid as invalid:
+            raise self.error(f"{self.name}: {invalid.cause}", invalid.fix) from None
+
+
+def error_at(file: Path, line: int, cause: str, fix: str) -> BadInput:
+    return BadInput(f"{file}:{line}: {cause}", fix)
+
+
+def shown(text: str) -> str:
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    choices = list(dict.fromkeys(known))
+    listed = ", ".join(choices[:12]) + (", ..." if len(choices) > 12 else "")
+    by_folded = {choice.casefold(): choice for choice in choices[:1000]}
+    close = difflib.get_close_matches(wrong.casefold()[:200], by_folded, n=1)
+    return f"did you mean '{by_folded[close[0]]}'? Choices: {listed}" if close else f"use one of: {listed}"

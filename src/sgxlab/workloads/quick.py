@@ -1,0 +1,53 @@
+"""`--quick`: the experiment cut down to a check that everything works. Names follow what really runs."""
+
+from sgxlab.spec.experiment import Case, Experiment, Platform, Scalar
+from sgxlab.spec.factors import Level, levels_of, size_level
+from sgxlab.spec.platforms import platform_at
+from sgxlab.spec.values import MIB
+from sgxlab.workloads.table import family_of
+
+MAX_ROUNDS = 3
+MAX_MEMORY = 512 * MIB
+_GUEST_LIMITS = {"vcpus": Level(2, "2"), "memory": size_level(MAX_MEMORY)}
+
+
+def quicken(experiment: Experiment) -> Experiment:
+    """Platforms or cases that shrink to the same thing become one."""
+    platforms = [_shrink(platform) for platform in experiment.platforms]
+    cases = [family_of(case).quicken(case) for case in experiment.cases]
+    if any(platform.guest and platform.guest.memory > MAX_MEMORY for platform in experiment.platforms):
+        cases = [family_of(case).fit(case, MAX_MEMORY) for case in cases]
+    return experiment.model_copy(
+        update={
+            "rounds": min(experiment.rounds, MAX_ROUNDS),
+            "baseline": _baseline(experiment, platforms, cases),
+            "platforms": list({platform.name: platform for platform in platforms}.values()),
+            "cases": list({case.key: case for case in cases}.values()),
+        }
+    )
+
+
+def _shrink(platform: Platform) -> Platform:
+    smaller = {
+        name: limit
+        for name, limit in _GUEST_LIMITS.items()
+        if int(platform.factors.get(name, 0)) > int(limit.value)
+    }
+    if not smaller:
+        return platform
+    return platform_at(
+        platform.family, levels_of(platform.factors, platform.labels) | smaller, platform.swept
+    )
+
+
+def _baseline(experiment: Experiment, platforms: list[Platform], cases: list[Case]) -> dict[str, Scalar]:
+    """Each level becomes whatever its first holder shrank to."""
+    pairs = list(zip(_levels(experiment.platforms, experiment.cases), _levels(platforms, cases), strict=True))
+    return {
+        name: next((after[name] for before, after in pairs if before.get(name) == value), value)
+        for name, value in experiment.baseline.items()
+    }
+
+
+def _levels(platforms: list[Platform], cases: list[Case]) -> list[dict[str, Scalar]]:
+    return [p.factors | {"platform": p.name} for p in platforms] + [case.params for case in cases]
