@@ -59,7 +59,8 @@ def _levels(
             if of_platforms and of_workloads:
                 raise Invalid("the baseline could mean the setting or the parameter", "rename the parameter")
             if not of_platforms and not of_workloads:
-                known = [key for keys in [*settings, *(w.sweep for w in workloads)] for key in keys]
+                known = [key for levels in settings for key in levels]
+                known += [key for workload in workloads for key in workload.sweep]
                 fix = suggest(name, ["platform", *known])
                 raise Invalid("the baseline names a factor that no platform or workload has", fix)
             baseline[name] = _level(text_of(value), of_platforms or of_workloads, _readers(name, workloads))

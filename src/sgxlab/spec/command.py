@@ -41,6 +41,9 @@ class Template:
                 self._parts.append(before + match[0])
                 continue
             _check_placeholder(name, rest, names)
+            if nesting.innermost != "'" and re.search(r"(?<!\\)(\\\\)*[\\$]\Z", before):
+                cause = f"the {before[-1]} before {{{{ {name} }}}} would change its value"
+                raise Invalid(cause, "remove it, or escape it with a backslash")
             touches = bool(re.search(r"\$\w+\Z", before)) or command.startswith(("<", ">"), position)
             self._parts += [before, _Slot(name, nesting.quote, touches)]
         self._parts.append(command[position:])

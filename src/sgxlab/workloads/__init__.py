@@ -33,7 +33,7 @@ def build_trial(case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
 
 
 def parse(case: Case, runtime: str, executions: list[Execution]) -> Measurement:
-    """Takes the timed runs, without warm-up. Raises UnusableOutput unless they are what the case asked for."""
+    """Takes the timed runs, without warm-up. Raises UnusableOutput unless they fit the case."""
     return family_of(case).parse(case, runtime, executions)
 
 

@@ -7,8 +7,8 @@ from sgxlab.spec.experiment import Metric
 from sgxlab.workloads.result import Execution, UnusableOutput
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_STARTS_EARLIER = re.compile(r"([0-9][.,]|[0-9][eE][+-]?|(?<![\w.-])[-.])\Z")
-_GOES_ON = re.compile(r"[.,][0-9]|[eE][+-]?[0-9]")
+_STARTS_EARLIER = re.compile(r"([0-9][.,]?|[0-9][eE][+-]?|(?<![\w.-])[-.])\Z")
+_GOES_ON = re.compile(r"[.,]?[0-9]|[eE][+-]?[0-9]")
 
 
 def read_metric(name: str, metric: Metric, execution: Execution) -> list[float]:
@@ -31,7 +31,7 @@ def read_metric(name: str, metric: Metric, execution: Execution) -> list[float]:
 
 
 def _text(output: bytes) -> str:
-    return output.decode(errors="replace").replace("\r\n", "\n")
+    return output.decode(errors="replace")
 
 
 def _number(subject: str, match: re.Match[str]) -> float:
@@ -53,13 +53,16 @@ def _number(subject: str, match: re.Match[str]) -> float:
 
 
 def _is_part_of_a_number(match: re.Match[str]) -> bool:
-    """A separator that the pattern itself spells out, as in a CSV line, ends the number."""
     start, end = match.span(1)
+    start += len(match[1]) - len(match[1].lstrip())
+    end -= len(match[1]) - len(match[1].rstrip())
     before, after = match.string[max(0, start - 4) : start], match.string[end : end + 4]
-    if (before[-1:].isdigit() and not match[1][0].isspace()) or (
-        after[:1].isdigit() and match[1][-1].isdigit()
-    ):
+    if _STARTS_EARLIER.search(before) and not (start > match.start() and _spells_out(match, before[-1])):
         return True
-    if start == match.start() and not match[1][0].isspace() and _STARTS_EARLIER.search(before):
-        return True
-    return end == match.end() and not match[1][-1].isspace() and _GOES_ON.match(after) is not None
+    return bool(_GOES_ON.match(after)) and not (end < match.end() and _spells_out(match, after[0]))
+
+
+def _spells_out(match: re.Match[str], separator: str) -> bool:
+    """A separator that the pattern names, as in a CSV line, ends the number; one under `.*` does not."""
+    literal = {",": ",", ".": "\\.", "-": "-"}.get(separator)
+    return literal is not None and literal in re.sub(r"\[.*?\]|\{.*?\}", "", match.re.pattern)

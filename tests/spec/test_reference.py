@@ -1,0 +1,53 @@
+"""docs/experiments.md says what the models say."""
+
+import re
+
+import pytest
+
+from sgxlab import assets
+from sgxlab.spec.file import ExperimentFile, MetricSection, PlatformSection, WorkloadSection
+from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
+from sgxlab.workloads.table import BUILT_IN
+
+REFERENCE = assets.path("docs", "experiments.md").read_text()
+
+
+def section_table(section):
+    rows = [
+        f"| `{field.alias or name}` | {field.description} |" for name, field in section.model_fields.items()
+    ]
+    return "\n".join(["| key | meaning |", "|---|---|", *rows])
+
+
+def factor_table(factors):
+    rows = [
+        f"| `{f.name}` | {f.description} | {f'`{f.default}`' if f.default else 'unchanged'} |"
+        for f in factors
+    ]
+    return "\n".join(["| key | meaning | default |", "|---|---|---|", *rows])
+
+
+TABLES = {
+    **{
+        s.__name__: section_table(s)
+        for s in (ExperimentFile, PlatformSection, WorkloadSection, MetricSection)
+    },
+    "host": factor_table(HOST_SETTINGS),
+    "guest": factor_table(GUEST_SETTINGS),
+    **{name: factor_table(workload.parameters) for name, workload in BUILT_IN.items()},
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_reference_holds_the_table_of(name):
+    assert f"\n{TABLES[name]}\n\n" in REFERENCE, f"docs/experiments.md should hold:\n{TABLES[name]}"
+
+
+def test_every_built_in_has_a_heading():
+    headings = " ".join(re.findall("^### .*", REFERENCE, re.MULTILINE))
+    assert [name for name in BUILT_IN if f"`{name}`" not in headings] == []
+
+
+def test_the_example_loads(load):
+    example = re.search("```yaml\n(.*?)```", REFERENCE, re.DOTALL)[1]
+    assert "vm[paging=shadow,epc=32MiB]" in [platform.name for platform in load(example).platforms]
