@@ -19,6 +19,8 @@ WRONG_FILES = [
     ("workloads:\n\t- use: ecall\n", 2, "tab", "spaces"),
     ("rounds: 3\nhost: {thp: always\n" + ECALL, 2, "not valid YAML", "brackets"),
     (ECALL + "---\n" + ECALL, 3, "second YAML document", "one experiment"),
+    ("```yaml\n" + ECALL + "```\n", 1, "Markdown", "remove"),
+    ("rounds: 3\ntitle:\u00a0x\n" + ECALL, 2, "no-break", "retype"),
     ("- a\n- b\n", 1, "found a list", "workloads"),
     ("rounds: 3\nrounds: 4\n" + ECALL, 2, "duplicate key 'rounds', first on line 1", "remove"),
     ("rounds: 3\nworkload: [{use: ecall}]\n", 2, "unknown key 'workload'", "did you mean 'workloads'"),

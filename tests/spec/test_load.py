@@ -47,6 +47,7 @@ def test_local_needs_no_guest_setting_or_file():
         ("off", "false"),
         ("paging: shadow", "paging: ['SHADOW']"),
         ("use: ecall", 'use: "Ecall"'),
+        ("use: ecall", "use: \uff45call"),
         ("rounds: 10", "rounds: 1e1"),
         ("baseline: bare-metal", "baseline: {platform: Bare-Metal}"),
         ("guest: *vm", "guest: {<<: [*vm, {vcpus: 9}], epc: 32M}"),

@@ -13,6 +13,7 @@ from sgxlab.spec.factors import Level, Sweep
 from sgxlab.spec.file import WorkloadSection
 from sgxlab.spec.files import hash_files
 from sgxlab.spec.place import Place, shown, suggest
+from sgxlab.spec.values import fold
 
 COMMAND_TIMEOUT = 3600.0
 
@@ -87,7 +88,7 @@ def _built_in_name(section: WorkloadSection, place: Place, catalog: Catalog) -> 
         if key in section.model_fields_set:
             fix = f"remove `{key}`, or remove `use` to run a command of your own"
             raise (place / key).error(f"a built-in workload takes no `{key}`", fix)
-    use = re.sub("[_ ]", "-", section.use.casefold())
+    use = fold(section.use)
     if use not in catalog:
         raise (place / "use").error(f"unknown workload {shown(section.use)}", suggest(use, catalog))
     return use

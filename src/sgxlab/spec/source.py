@@ -66,6 +66,12 @@ def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> BadInput:
         return error_at(file, index + 1, "YAML does not allow a tab here", "replace tabs with spaces")
     if "single document" in context:
         return error_at(file, index + 1, "a second YAML document starts here", "keep one experiment per file")
+    if lines[index].startswith("```"):
+        return error_at(file, index + 1, "this Markdown fence is not YAML", "remove the ``` lines")
+    for near in range(max(0, index - 1), index + 1):
+        if re.search(r"(^ *-?|:)[^\S \t]", lines[near]):
+            cause = "this line has a no-break or other special space"
+            return error_at(file, near + 1, cause, "retype its spaces as ordinary ones")
     # An unclosed bracket or quote is noticed late; its start is the line to mend.
     if error.context_mark and re.search("flow|quoted scalar|simple key", context) and "escape" not in problem:
         index = error.context_mark.line

@@ -1,6 +1,7 @@
 """Words, counts, sizes and durations as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -38,8 +39,13 @@ def text_of(value: object) -> str:
     return value
 
 
+def fold(text: str) -> str:
+    """The spelling of built-in words: lower case, ordinary width, joined by hyphens."""
+    return re.sub("[_ ]", "-", unicodedata.normalize("NFKC", text).strip().casefold())
+
+
 def parse_word(text: str, choices: Sequence[str]) -> str:
-    word = text.strip().casefold().replace("_", "-")
+    word = fold(text)
     word = word if word in choices else _SYNONYMS.get(word, word)
     if word not in choices:
         raise Invalid(f"unknown value {shown(text)}", suggest(text, choices))
