@@ -117,3 +117,10 @@ def test_every_planned_trial_is_accounted_for_and_a_retry_hides_no_failure(tmp_p
         ("failed", "vm", "timeout", [2]),
         ("missing", "host", "not run", [2]),
     ]
+
+
+def test_each_workload_uses_the_part_of_the_baseline_that_is_its_own(tmp_path):
+    cases = [case(pages="small"), case(pages="huge"), case("gzip", level=1), case("gzip", level=9)]
+    run = new_run(tmp_path, cases=cases, baseline={"pages": "huge", "level": 1})
+    add_visit(run, "host", 1, *map(trial, [[6], [2], [1], [5]], cases))
+    assert ratios(run) == pytest.approx([3, None, None, 5])

@@ -53,6 +53,8 @@ class _Baselines:
     def __init__(self, experiment: Experiment) -> None:
         self._level = experiment.baseline
         self._platforms = experiment.platforms
+        settings = {"platform", *(name for platform in self._platforms for name in platform.factors)}
+        self._platform_level = {name: value for name, value in self._level.items() if name in settings}
         self._param_level: dict[str, dict[str, Scalar]] = defaultdict(dict)
         for case in experiment.cases:
             for name, value in self._level.items():
@@ -65,7 +67,9 @@ class _Baselines:
 
     def of(self, case: Case, platform: Platform) -> tuple[Case | None, Platform | None]:
         cases = self._cases[self._apart_from_level(case)]
-        level = _without(self._level, self._param_level[case.workload])
+        level = _without(self._platform_level, self._param_level[case.workload])
+        if not level and not self._param_level[case.workload]:
+            return None, None
         return cases[0] if len(cases) == 1 else None, self._platform(platform, level)
 
     def _apart_from_level(self, case: Case) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sgxlab.assets import find_experiment
 from sgxlab.cli.terminal import plain
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def plan(
     """Check an experiment; show its order, host changes and duration."""
     from sgxlab.workloads import load_experiment, quicken
 
-    experiment = load_experiment(file).experiment
+    experiment = load_experiment(find_experiment(file)).experiment
     if quick:
         experiment = quicken(experiment)
     if as_json:

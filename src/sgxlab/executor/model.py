@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from typing import Any, Dict, TypedDict
+
+Json = Dict[str, Any]
 
 
 class Step(TypedDict):
@@ -26,3 +28,36 @@ class Trial(TypedDict):
     outputs: list[str]
     """Files that `measure` writes into `@out`, to be spooled."""
     teardown: list[Step]
+
+
+class GuestPlan(TypedDict):
+    name: str
+    xml: str
+    folder: str
+    """Holds the overlay, the payload, the console log and the channel that `xml` names."""
+    image: str
+    cpus: list[int]
+    """The host CPU of each vCPU."""
+    epc: int
+    boot_timeout: float
+
+
+class VisitPlan(TypedDict):
+    label: Json
+    """The controller's own notes on the visit, spooled unread. Its `id` names the spool file."""
+    settings: dict[str, str]
+    guest: GuestPlan | None
+    trials: list[str]
+    """Keys of the job's trials, in order."""
+
+
+class Job(TypedDict):
+    id: str
+    run_id: str
+    holder: str
+    """Who to name to someone who finds the host locked."""
+    bundle: str | None
+    user: str | None
+    """The account that workloads run as, where the executor is root."""
+    trials: dict[str, Trial]
+    visits: list[VisitPlan]

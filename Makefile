@@ -1,0 +1,56 @@
+# make experiment MATRIX=name [INVENTORY=file] [LIMIT=hosts] [OUT=folder]   run experiments/name.yml, write its report
+# make test                                                                 every check, the practice host included
+# make check                                                                the checks that need no VM
+
+MATRIX ?= paging
+# The local experiment measures this machine, unless an inventory is named.
+INVENTORY ?= $(if $(filter local,$(MATRIX)),localhost$(comma),inventory.ini)
+
+comma := ,
+quote = '$(subst ','\'',$(1))'
+option = $(if $(2),$(1) $(call quote,$(2)))
+HOSTS = $(call option,-i,$(INVENTORY)) $(call option,--limit,$(LIMIT))
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help setup setup-dev system-packages experiment check lint test test-full clean
+.NOTPARALLEL:
+
+help:
+	@sed -n '/^$$/q; s/^# //p' Makefile
+
+experiment: setup
+	@$(BIN)/sgxlab run $(call quote,experiments/$(MATRIX).yml) $(HOSTS) $(call option,--out,$(OUT)) --report
+
+setup: system-packages .venv/installed
+setup-dev: setup .venv/installed-dev
+
+system-packages:
+	@sh host-setup/install-controller-packages.sh
+
+.venv/installed: constraints.txt pyproject.toml
+	@sh host-setup/create-environment.sh .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	@sh host-setup/create-environment.sh '.[dev]'
+	@touch $@
+
+lint: setup-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/ansible-lint --offline </dev/null
+	$(MAKE) -C bench check OUT=build
+
+check: lint
+	$(BIN)/pytest -q -n 2 -m 'not vm and not full'
+
+test: check
+	$(BIN)/pytest -v --durations=10 -m 'vm and not full'
+
+test-full: test
+	$(BIN)/pytest -v --durations=10 -m full
+
+clean:
+	rm -rf .venv bench/build .mypy_cache .ruff_cache .pytest_cache

@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Build the benchmarks that the host and its guests both run
+    options:
+      benchmark_bundle_source:
+        type: path
+        required: true
+        description: The controller's archive of bench/, named bench.tar.
+      benchmark_bundle_version:
+        type: str
+        required: true
+        description: The hash of that source.
+      benchmark_bundle_sdk:
+        type: path
+        description: Where Intel's SDK lies on the host.
+      benchmark_bundle_packages:
+        type: list
+        elements: str
+        description: The packages that the build needs.

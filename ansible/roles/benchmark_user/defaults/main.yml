@@ -1,0 +1,3 @@
+---
+# The account that workloads run as. It cannot log in.
+benchmark_user_name: sgxlab

@@ -1,0 +1,8 @@
+---
+argument_specs:
+  main:
+    short_description: Turn a base disk into the guest image
+    options:
+      guest_system_disk:
+        type: path
+        description: The disk that the bootloader is written to.

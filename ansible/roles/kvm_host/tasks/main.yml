@@ -1,0 +1,24 @@
+---
+- name: Install QEMU and libvirt
+  ansible.builtin.include_role:
+    name: system_packages
+  vars:
+    system_packages_names: "{{ kvm_host_packages }}"
+
+- name: Start libvirt
+  ansible.builtin.systemd_service:
+    name: libvirtd.socket
+    state: started
+    enabled: true
+
+- name: Create sgxlab's folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    owner: root
+    group: root
+    mode: "0755"
+  loop:
+    - /etc/sgxlab
+    - /var/lib/sgxlab
+    - /var/lib/libvirt/images/sgxlab/guests

@@ -1,0 +1,3 @@
+from sgxlab.cli import main
+
+main()

@@ -1,0 +1,19 @@
+"""Arguments and terminal output. Commands import what they need when called, to keep --help fast."""
+
+import sys
+
+
+def main() -> None:
+    from sgxlab.cli.app import app
+    from sgxlab.cli.terminal import narrate, print_error
+    from sgxlab.errors import SgxlabError
+
+    narrate()
+    try:
+        app(prog_name="sgxlab")
+    except SgxlabError as error:
+        print_error(error)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print_error(SgxlabError(str(error)))
+        sys.exit(1)

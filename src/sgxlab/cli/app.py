@@ -1,0 +1,35 @@
+"""The table of commands."""
+
+from typing import Annotated
+
+import typer
+
+from sgxlab import __version__
+from sgxlab.cli import hosts, plan, practice, results, run
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sgxlab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A testbed for Intel SGX under virtualization."""
+
+
+app.command()(plan.plan)
+app.command()(run.run)
+app.command()(results.summary)
+app.command()(results.report)
+app.command()(hosts.provision)
+app.command()(hosts.image)
+app.command()(hosts.restore)
+app.add_typer(practice.app, name="practice")

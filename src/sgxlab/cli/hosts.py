@@ -1,0 +1,36 @@
+"""Commands that prepare hosts and put them right."""
+
+import json
+
+from sgxlab.cli.options import AsJson, Inventory, Limit
+from sgxlab.cli.terminal import say
+
+
+def provision(inventory: Inventory = None, limit: Limit = None) -> None:
+    """Run site.yml on the inventory's hosts."""
+    from sgxlab.lab import provisioning
+    from sgxlab.lab.inventory import experiment_hosts
+
+    provisioning.provision(experiment_hosts(inventory, limit))
+
+
+def image(as_json: AsJson = False) -> None:
+    """Build the guest image with Packer, unless it is cached, and print where it is."""
+    from sgxlab.lab import provisioning
+
+    inputs = provisioning.inputs()
+    print(json.dumps(inputs) if as_json else inputs["image_folder"])
+
+
+def restore(inventory: Inventory = None, limit: Limit = None) -> None:
+    """Undo whatever a killed run left changed on the inventory's hosts."""
+    from sgxlab.lab.connection import Connection
+    from sgxlab.lab.inventory import experiment_hosts
+    from sgxlab.lab.practice import practice_host
+
+    for host in experiment_hosts(inventory, limit):
+        if host.practice and practice_host(host.name).pid() is None:
+            say(f"{host.name}: not running")
+            continue
+        undone = Connection(host, privileged=True).call("restore").header["undone"]
+        say(f"{host.name}: undid {len(undone)} changes" if undone else f"{host.name}: nothing to undo")

@@ -1,0 +1,54 @@
+"""`sgxlab run`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgxlab.assets import find_experiment
+from sgxlab.cli.options import Inventory, Limit
+from sgxlab.cli.results import print_summary
+from sgxlab.cli.terminal import plain, print_error, say
+
+_INTERRUPTED = 130
+
+
+def run(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An experiment file, or a shipped one by name.")
+    ],
+    inventory: Inventory = None,
+    limit: Limit = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run directory; an existing run is resumed.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Few samples, three rounds, small guests.")] = False,
+    allow_fallback: Annotated[
+        bool, typer.Option("--allow-fallback", help="Do without what the host lacks, and label the results.")
+    ] = False,
+    report: Annotated[bool, typer.Option("--report", help="Write the report at the end.")] = False,
+) -> None:
+    """Run an experiment on the inventory's hosts."""
+    from sgxlab.runner.run import RunOptions, run_experiment
+
+    outcome = run_experiment(find_experiment(file), RunOptions(inventory, limit, out, quick, allow_fallback))
+    folder = shlex.quote(str(outcome.run.path))
+    if not outcome.interrupted:
+        print_summary(outcome.run)
+    if report and not outcome.interrupted:
+        from sgxlab.report import write_report
+
+        print(plain(f"Report: {write_report(outcome.run).absolute()}"))
+    else:
+        print(plain(f"Results: {outcome.run.path} (`sgxlab report {folder}` writes the report)"))
+    for error in outcome.errors:
+        print_error(error)
+    if outcome.missing_trials:
+        say(
+            f"Trials failed or not run: {outcome.missing_trials}. Add --out {folder} to this command to run them."
+        )
+    if outcome.interrupted:
+        raise typer.Exit(_INTERRUPTED)
+    if outcome.errors or outcome.missing_trials:
+        raise typer.Exit(1)

@@ -1,0 +1,51 @@
+"""A trial runner on the host itself."""
+
+from __future__ import annotations
+
+import contextlib
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Iterator
+
+from .channel import Channel
+from .model import Job
+from .tree import Tree
+
+
+def _workload_cgroup() -> Path | None:
+    """Below the unit that systemd delegated to this job; the unit's end kills whatever is left in it."""
+    unit = (Tree().read("/proc/self/cgroup") or "").rpartition("0::")[2]
+    if not Path(unit).name.startswith("sgxlab-") or not Path(f"/sys/fs/cgroup{unit}").is_dir():
+        return None
+    cgroup = Path(f"/sys/fs/cgroup{unit}/workload")
+    cgroup.mkdir(exist_ok=True)
+    return cgroup
+
+
+@contextlib.contextmanager
+def trial_runner_on_host(job: Job, folder: Path) -> Iterator[Channel]:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        agent = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(folder / "executor.pyz"), "agent"], stdin=theirs.fileno()
+        )
+    cgroup = _workload_cgroup()
+    try:
+        if cgroup:
+            (cgroup / "cgroup.procs").write_text(str(agent.pid))
+        channel = Channel(ours, "the trial runner")
+        scratch = None if job["user"] else str(folder)
+        channel.ask(
+            {"user": job["user"], "scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
+        )
+        yield channel
+    finally:
+        agent.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            agent.wait(60)
+        agent.kill()
+        ours.close()
+        if cgroup and (cgroup / "cgroup.kill").exists():
+            (cgroup / "cgroup.kill").write_text("1")

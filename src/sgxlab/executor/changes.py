@@ -1,0 +1,82 @@
+"""The primitive changes to a host. Each is plain data that holds what is needed to undo it."""
+
+from __future__ import annotations
+
+import shutil
+import time
+
+from . import domains
+from .failures import Failure
+from .model import Json
+from .tools import run
+from .tree import Tree
+
+_UNLOAD_SECONDS = 15
+
+
+def file_change(tree: Tree, path: str, value: str) -> Json:
+    return {"kind": "file", "path": path, "new": value, "old": tree.choice(path)}
+
+
+def module_parameters(tree: Tree, module: str) -> dict[str, str]:
+    """Those that can be passed back to modprobe: not `(null)`, nor states such as `EPT disabled`."""
+    values = {
+        file.rpartition("/")[2]: tree.read(file) for file in tree.glob(f"/sys/module/{module}/parameters/*")
+    }
+    return {name: value for name, value in values.items() if value and " " not in value and value != "(null)"}
+
+
+def module_change(tree: Tree, module: str, overrides: dict[str, str]) -> Json:
+    old = module_parameters(tree, module)
+    new = {name: overrides.get(name, value) for name, value in old.items()}
+    return {"kind": "module", "module": module, "new": new, "old": old}
+
+
+def apply(tree: Tree, change: Json) -> None:
+    if change["kind"] == "file":
+        _write(tree, change["path"], change["new"])
+    elif change["kind"] == "module":
+        _reload(tree, change["module"], change["new"])
+    elif change["kind"] == "folder":
+        tree.path(change["path"]).mkdir(mode=0o750, parents=True)
+
+
+def undo(tree: Tree, change: Json) -> None:
+    """Safe to repeat, and safe when the change never happened."""
+    if change["kind"] == "file":
+        _write(tree, change["path"], change["old"])
+    elif change["kind"] == "module":
+        _reload(tree, change["module"], change["old"])
+    elif change["kind"] == "folder":
+        shutil.rmtree(tree.path(change["path"]), ignore_errors=True)
+    elif change["kind"] == "guest":
+        domains.destroy_if_ours(change["name"], change["run_id"])
+
+
+def survives_reboot(change: Json) -> bool:
+    return bool(change["kind"] == "folder")
+
+
+def _write(tree: Tree, path: str, value: str) -> None:
+    if tree.choice(path) == value:
+        return
+    try:
+        tree.path(path).write_text(value)
+    except OSError as error:
+        raise Failure(f"cannot write {value} to {path}: {error.strerror}") from None
+
+
+def _reload(tree: Tree, module: str, parameters: dict[str, str]) -> None:
+    if module_parameters(tree, module) == parameters:
+        return
+    # A guest that was just destroyed holds the module a moment longer.
+    deadline = time.monotonic() + _UNLOAD_SECONDS
+    while tree.path(f"/sys/module/{module}").exists():
+        try:
+            # `modprobe -r` would also unload kvm, and lose that module's parameters.
+            run("rmmod", module)
+        except Failure as failure:
+            if time.monotonic() > deadline:
+                raise Failure(failure.cause, "find what holds KVM open with `fuser -v /dev/kvm`") from None
+            time.sleep(0.5)
+    run("modprobe", module, *(f"{name}={value}" for name, value in parameters.items()))

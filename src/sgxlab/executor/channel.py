@@ -1,0 +1,42 @@
+"""The executor's end of the conversation with a trial runner."""
+
+from __future__ import annotations
+
+import socket
+
+from .failures import Failure
+from .frames import BrokenFrame, Frame, decode, encode
+from .model import Json, Trial
+
+_ANSWER_SECONDS = 300
+
+
+class Channel:
+    def __init__(self, connection: socket.socket, peer: str) -> None:
+        self._connection = connection
+        self._peer = peer
+
+    def receive(self, timeout: float) -> Frame:
+        self._connection.settimeout(timeout)
+        try:
+            return decode(self._connection.recv)
+        except socket.timeout:
+            raise Failure(f"{self._peer} did not answer within {timeout:.0f} s") from None
+        except (BrokenFrame, OSError):
+            raise Failure(f"{self._peer} stopped unexpectedly") from None
+
+    def ask(self, request: Json, timeout: float = _ANSWER_SECONDS) -> Frame:
+        try:
+            self._connection.sendall(encode(Frame(request)))
+        except OSError:
+            raise Failure(f"{self._peer} stopped unexpectedly") from None
+        return self.receive(timeout)
+
+    def observe(self) -> Json:
+        return self.ask({}).header
+
+    def run(self, trial: Trial) -> Frame:
+        """The trial runner keeps each step's timeout; this one catches a guest that hangs."""
+        steps = sum(step["timeout"] for step in trial["setup"] + trial["teardown"])
+        runs = trial["measure"]["timeout"] * (trial["warmup"] + trial["repeat"])
+        return self.ask({"trial": trial}, steps + runs + _ANSWER_SECONDS)

@@ -1,0 +1,32 @@
+"""The roles in which the executor's archive is run."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    archive, role, *arguments = sys.argv
+    if role == "call":
+        from .calls import answer
+
+        answer(Path(archive).absolute())
+    elif role == "job":
+        from .job import run_job
+
+        run_job(Path(arguments[0]))
+    elif role == "restore":
+        from .job import restore
+
+        restore()
+    elif role == "agent":
+        from .agent import serve
+
+        serve(0, 0)
+    elif role == "guest-agent":
+        from .agent import serve_in_guest
+
+        serve_in_guest()
+    else:
+        sys.exit(f"unknown role: {role}")

@@ -1,0 +1,55 @@
+"""What a machine is, host or guest. Reading it changes nothing."""
+
+from __future__ import annotations
+
+import re
+
+from .model import Json
+from .tree import Tree, parse_cpu_list
+
+_CPUS = "/sys/devices/system/cpu"
+_EMULATORS = ("TCGTCGTCGTCG",)
+
+
+def machine_kind(hypervisor: str | None, flags: list[str]) -> str:
+    if hypervisor in _EMULATORS:
+        return "emulated"
+    if hypervisor or "hypervisor" in flags:
+        return "virtual"
+    return "unknown" if hypervisor is None else "physical"
+
+
+def cpu_flags(tree: Tree) -> list[str]:
+    return tree.fields("/proc/cpuinfo").get("flags", "").split()
+
+
+def epc_by_node(tree: Tree) -> dict[str, int]:
+    files = tree.glob("/sys/devices/system/node/node*/x86/sgx_total_bytes")
+    return {re.findall(r"node(\d+)", file)[0]: int(tree.read(file) or 0) for file in files}
+
+
+def cores(tree: Tree) -> list[list[int]]:
+    """The online CPUs, with the threads of one core together."""
+    online = parse_cpu_list(tree.read(f"{_CPUS}/online"))
+    siblings = (
+        parse_cpu_list(tree.read(f"{_CPUS}/cpu{cpu}/topology/thread_siblings_list")) or [cpu]
+        for cpu in online
+    )
+    return [list(core) for core in sorted({tuple(threads) for threads in siblings})]
+
+
+def describe(tree: Tree) -> Json:
+    cpu = tree.fields("/proc/cpuinfo")
+    system = re.search(r'^PRETTY_NAME="?([^"\n]*)', tree.read("/etc/os-release") or "", re.MULTILINE)
+    return {
+        "cpu": cpu.get("model name"),
+        "microcode": cpu.get("microcode"),
+        "cpus": len(parse_cpu_list(tree.read(f"{_CPUS}/online"))),
+        "memory": int(tree.fields("/proc/meminfo").get("MemTotal", "0").split()[0]) * 1024,
+        "epc": sum(epc_by_node(tree).values()),
+        "system": system.group(1) if system else None,
+        "kernel": tree.read("/proc/sys/kernel/osrelease"),
+        "kernel_args": tree.read("/proc/cmdline"),
+        "clock_source": tree.read("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
+        "thp": tree.choice("/sys/kernel/mm/transparent_hugepage/enabled"),
+    }

@@ -1,0 +1,50 @@
+"""Every change to the host is written here before it is made, so that anyone can undo it later."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from . import changes
+from .durable import read_json, write_json
+from .failures import Failure, Refusal
+from .model import Json
+from .tree import Tree
+
+
+class Journal:
+    def __init__(self, file: Path, tree: Tree) -> None:
+        self._file = file
+        self._tree = tree
+
+    def pending(self) -> list[Json]:
+        """A reboot has already undone most changes; writing old values then would overwrite new ones."""
+        written = read_json(self._file)
+        if written is None:
+            return []
+        same_boot = written["boot_id"] == self._tree.boot_id()
+        return [change for change in written["changes"] if same_boot or changes.survives_reboot(change)]
+
+    def make(self, change: Json) -> None:
+        self._save([*self.pending(), change])
+        changes.apply(self._tree, change)
+
+    def undo_all(self) -> None:
+        """Newest first. A change that cannot be undone stays in the journal and does not stop the others."""
+        remaining = self.pending()
+        problems = []
+        for index in reversed(range(len(remaining))):
+            try:
+                changes.undo(self._tree, remaining[index])
+                del remaining[index]
+            except Failure as failure:
+                problems.append(str(failure))
+        if problems:
+            self._save(remaining)
+            raise Refusal(
+                f"the host is not fully restored: {'; '.join(problems)}", "then run `sgxlab restore`"
+            )
+        if self._file.exists():
+            self._file.unlink()
+
+    def _save(self, entries: list[Json]) -> None:
+        write_json(self._file, {"boot_id": self._tree.boot_id(), "changes": entries})

@@ -1,0 +1,32 @@
+"""Where the executor keeps things on a host. The Ansible roles and the domain template use the same paths."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+SYSTEM_STATE = Path("/var/lib/sgxlab")
+JOURNAL = SYSTEM_STATE / "journal.json"
+PROVISIONED = Path("/etc/sgxlab/host.json")
+GUESTS = Path("/var/lib/libvirt/images/sgxlab/guests")
+PAYLOAD_IN_GUEST = Path("/opt/sgxlab")
+
+
+def _xdg(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default) / "sgxlab"
+
+
+def jobs(privileged: bool) -> Path:
+    return (SYSTEM_STATE if privileged else _xdg("XDG_STATE_HOME", ".local/state")) / "jobs"
+
+
+def private_bundles() -> Path:
+    return Path(os.environ.get("SGXLAB_CACHE") or _xdg("XDG_CACHE_HOME", ".cache")).absolute() / "bundles"
+
+
+def lock_file() -> Path:
+    """Shared by all accounts, so that a run with root and one without also exclude each other."""
+    if os.environ.get("SGXLAB_LOCK"):
+        return Path(os.environ["SGXLAB_LOCK"])
+    shared = Path("/run/lock")
+    return (shared if shared.is_dir() and shared.stat().st_mode & 0o002 else Path("/tmp")) / "sgxlab.lock"

@@ -1,0 +1,102 @@
+"""Judges what was observed against what a visit asked for. Reading a setting back proves only the setting."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .model import Json
+from .tree import Tree, parse_cpu_list
+
+# Booting a kernel under shadow paging takes tens of thousands of these exits, and under nested paging next to none.
+_SHADOW_ONLY_COUNTERS = ("pf_guest", "invlpg")
+_SHADOW_AT_LEAST = 1000
+_NESTED_AT_MOST = 100
+_HUGE_SHARE_AT_LEAST = 0.5
+
+
+def _proof(name: str, expected: Any, holds: bool | None, detail: str, evidence: Json) -> Json:
+    status = {True: "proved", False: "mismatch", None: "unproved"}[holds]
+    return {"name": name, "status": status, "expected": str(expected), "detail": detail, "evidence": evidence}
+
+
+def prove_settings(wanted: dict[str, str], observed: dict[str, str]) -> Json:
+    """Covers settings that the visit did not name too: someone else may change one under it."""
+    wrong = [
+        f"{name} reads {observed.get(name)}" for name, value in wanted.items() if observed.get(name) != value
+    ]
+    expected = ", ".join(f"{name}={value}" for name, value in wanted.items())
+    return _proof("settings", expected, not wrong, "; ".join(wrong) or "all read back as expected", observed)
+
+
+def prove_paging(mode: str, counters: dict[str, int]) -> Json:
+    evidence = {
+        name: counters[name] for name in (*_SHADOW_ONLY_COUNTERS, "pf_fixed", "exits") if name in counters
+    }
+    if not all(name in counters for name in _SHADOW_ONLY_COUNTERS) or not counters.get("exits"):
+        return _proof("paging", mode, None, "KVM's counters are not available", evidence)
+    events = sum(counters[name] for name in _SHADOW_ONLY_COUNTERS)
+    seen = "shadow" if events >= _SHADOW_AT_LEAST else "nested" if events <= _NESTED_AT_MOST else None
+    detail = f"KVM handled {counters['pf_guest']:,} guest page faults and {counters['invlpg']:,} INVLPGs"
+    return _proof("paging", mode, None if seen is None else seen == mode, detail, evidence)
+
+
+def guest_memory_backing(smaps: str) -> dict[str, int]:
+    """Resident and huge bytes of the guest's RAM, which is the largest mapping that QEMU advised huge pages for."""
+    mappings = [
+        {name: int(size) * 1024 for name, size in re.findall(r"^(\w+): +(\d+) kB$", mapping, re.MULTILINE)}
+        for mapping, flags in re.findall(r"(.*?)^VmFlags:([^\n]*)", smaps, re.DOTALL | re.MULTILINE)
+        if {"hg", "dc"} <= set(flags.split())
+    ]
+    if not mappings:
+        return {}
+    ram = max(mappings, key=lambda mapping: mapping["Size"])
+    return {"resident_bytes": ram["Rss"], "huge_bytes": ram["AnonHugePages"]}
+
+
+def prove_huge_pages(policy: str, counters: dict[str, int], backing: dict[str, int]) -> Json:
+    """QEMU advises huge pages for the guest's RAM, so `madvise` means on."""
+    evidence = {name: count for name, count in counters.items() if name.startswith("pages_")}
+    evidence.update(backing)
+    if "pages_2m" not in counters or policy not in ("always", "madvise", "never"):
+        return _proof(
+            "thp", policy, None, "KVM's counters are not available, or the policy differs by size", evidence
+        )
+    huge = counters["pages_2m"] + counters.get("pages_1g", 0)
+    detail = f"KVM maps {huge:,} huge and {counters.get('pages_4k', 0):,} small pages"
+    if policy == "never":
+        return _proof("thp", policy, huge == 0 and not backing.get("huge_bytes"), detail, evidence)
+    if not backing.get("resident_bytes"):
+        return _proof("thp", policy, huge > 0, detail, evidence)
+    share = backing["huge_bytes"] / backing["resident_bytes"]
+    detail += f"; huge pages back {share:.0%} of the guest's resident memory"
+    return _proof("thp", policy, huge > 0 and share >= _HUGE_SHARE_AT_LEAST, detail, evidence)
+
+
+def vcpu_affinities(tree: Tree, qemu: int) -> list[list[int]]:
+    threads = {}
+    for task in tree.glob(f"/proc/{qemu}/task/*"):
+        status = tree.fields(f"{task}/status")
+        vcpu = re.fullmatch(r"CPU (\d+)/KVM", status.get("Name", ""))
+        if vcpu:
+            threads[int(vcpu.group(1))] = parse_cpu_list(status["Cpus_allowed_list"])
+    return [threads[vcpu] for vcpu in sorted(threads)]
+
+
+def prove_pinning(cpus: list[int], affinities: list[list[int]]) -> Json:
+    if not affinities:
+        return _proof("pinning", cpus, None, "QEMU does not name its vCPU threads", {})
+    holds = affinities == [[cpu] for cpu in cpus]
+    return _proof("pinning", cpus, holds, f"the vCPUs may run on {affinities}", {"affinities": affinities})
+
+
+def prove_epc(wanted: int, seen: int) -> Json:
+    return _proof(
+        "epc", wanted, seen == wanted, f"the guest's kernel sees {seen:,} bytes of EPC", {"epc": seen}
+    )
+
+
+def prove_bundle(built: dict[str, str], found: dict[str, str]) -> Json:
+    changed = sorted(name for name in built if found.get(name) != built[name])
+    detail = f"changed since the build: {', '.join(changed)}" if changed else f"all {len(built)} files match"
+    return _proof("bundle", "as built", not changed, detail, {})

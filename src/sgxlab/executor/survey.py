@@ -1,0 +1,38 @@
+"""The read-only facts about a host from which the controller plans a job."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from . import bundle, facts, places, settings
+from .cpuid import hypervisor
+from .durable import read_json
+from .lock import current_holder
+from .model import Json
+from .other_guests import running_guests
+from .tree import Tree
+
+
+def survey(source_version: str, privileged: bool) -> Json:
+    tree = Tree()
+    provisioned = read_json(places.PROVISIONED)
+    jobs = places.jobs(privileged)
+    location = (
+        Path(provisioned["bundle"]) if privileged and provisioned else bundle.private_bundle(source_version)
+    )
+    return {
+        "machine": facts.machine_kind(hypervisor(), facts.cpu_flags(tree)),
+        "boot_id": tree.boot_id(),
+        "description": facts.describe(tree),
+        "cores": facts.cores(tree),
+        "flags": facts.cpu_flags(tree),
+        "settings": settings.read_all(tree),
+        "enclaves": tree.path("/dev/sgx_enclave").exists(),
+        "virtual_epc": tree.path("/dev/sgx_vepc").exists()
+        and tree.read("/sys/module/kvm_intel/parameters/sgx") == "Y",
+        "guests": running_guests(tree) if privileged else [],
+        "holder": current_holder(places.lock_file()),
+        "jobs": sorted(job.name for job in jobs.glob("*")),
+        "provisioned": provisioned,
+        "bundle": bundle.describe(location),
+    }

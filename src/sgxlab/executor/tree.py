@@ -1,0 +1,46 @@
+"""A machine's /proc, /sys and /dev, live or as a folder."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+
+class Tree:
+    def __init__(self, root: Path = Path("/")) -> None:
+        self.root = root
+
+    def path(self, name: str) -> Path:
+        return self.root / name.lstrip("/")
+
+    def read(self, name: str) -> str | None:
+        try:
+            return self.path(name).read_text(errors="replace").strip()
+        except OSError:
+            return None
+
+    def choice(self, name: str) -> str | None:
+        """The value that can be written back: `madvise` from `always [madvise] never`."""
+        text = self.read(name)
+        chosen = re.search(r"\[(.+?)\]", text or "")
+        return chosen.group(1) if chosen else text
+
+    def glob(self, pattern: str) -> list[str]:
+        return sorted(f"/{found.relative_to(self.root)}" for found in self.root.glob(pattern.lstrip("/")))
+
+    def fields(self, name: str) -> dict[str, str]:
+        """The first value of each `key: value` line."""
+        lines = (line.partition(":") for line in reversed((self.read(name) or "").splitlines()))
+        return {key.strip(): value.strip() for key, _, value in lines}
+
+    def boot_id(self) -> str:
+        return self.read("/proc/sys/kernel/random/boot_id") or ""
+
+
+def parse_cpu_list(text: str | None) -> list[int]:
+    """`0-2,5` as [0, 1, 2, 5]."""
+    cpus: list[int] = []
+    for part in (text or "").replace(",", " ").split():
+        first, _, last = part.partition("-")
+        cpus.extend(range(int(first), int(last or first) + 1))
+    return cpus

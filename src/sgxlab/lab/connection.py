@@ -1,0 +1,59 @@
+"""Calls to the executor on one host."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab.errors import SgxlabError
+from sgxlab.executor.calls import ATTACHMENT, REPLY
+from sgxlab.executor.frames import Frame, decode
+from sgxlab.lab.ansible import play
+from sgxlab.lab.archives import write_executor, write_tar
+from sgxlab.lab.commands import last_lines
+from sgxlab.lab.inventory import Host
+
+
+@dataclass(frozen=True)
+class Connection:
+    host: Host
+    privileged: bool
+
+    def call(self, verb: str, attach: Mapping[str, Path] | None = None, **arguments: object) -> Frame:
+        with tempfile.TemporaryDirectory(prefix="sgxlab-call-") as folder:
+            exchange = Path(folder)
+            write_executor(
+                exchange / "executor.pyz", {"verb": verb, "privileged": self.privileged, **arguments}
+            )
+            if attach is not None:
+                write_tar(exchange / ATTACHMENT, attach)
+            if self.host.local and not self.privileged:
+                self._call_directly(exchange)
+            else:
+                self._call_through_ansible(exchange)
+            with (exchange / REPLY).open("rb") as stream:
+                reply = decode(stream.read)
+        if "failure" in reply.header:
+            raise SgxlabError(f"{self.host.name}: {reply.header['failure']}", reply.header["fix"])
+        return reply
+
+    def _call_directly(self, exchange: Path) -> None:
+        """Ansible would wake up on the very machine that is being measured."""
+        argv = [sys.executable, "-I", "-S", str(exchange / "executor.pyz"), "call"]
+        # In its own session, Ctrl-C reaches it only as the controller's orderly request to cancel.
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, start_new_session=True
+        )
+        if done.returncode != 0:
+            raise SgxlabError(f"the executor failed on {self.host.name}:\n{last_lines(done.stderr)}")
+
+    def _call_through_ansible(self, exchange: Path) -> None:
+        variables: dict[str, object] = {"sgxlab_exchange": str(exchange), "ansible_become": self.privileged}
+        play(
+            "playbooks/call.yml",
+            self.host.inventory,
+            self.host.name,
+            variables | self.host.connection_variables(),
+        )

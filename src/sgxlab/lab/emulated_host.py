@@ -1,0 +1,161 @@
+"""A VM under QEMU's emulator that can itself run KVM guests. It keeps its disk from one start to the next."""
+
+import logging
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab.errors import SgxlabError
+from sgxlab.executor.sockets import short_address
+from sgxlab.lab import commands
+from sgxlab.lab.boot_keys import BootKeys
+from sgxlab.lab.cache import exclusive
+from sgxlab.lab.debian_disk import KERNEL_ARGUMENTS, Disk
+from sgxlab.lab.toolchain import toolchain
+
+log = logging.getLogger(__name__)
+
+_USER = "lab"
+_BOOT_SECONDS = 600
+_SHUTDOWN_SECONDS = 90
+# The emulator offers AMD-V with nested paging, but not Intel's VT-x.
+_MACHINE = "-accel tcg,thread=multi -cpu EPYC,+svm,+npt -smp 2 -m 3072 -nodefaults -display none"
+
+
+def free_loopback_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+@dataclass(frozen=True)
+class EmulatedHost:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def keys(self) -> BootKeys:
+        return BootKeys(self.folder)
+
+    @property
+    def port(self) -> int:
+        return int((self.folder / "port").read_text())
+
+    def pid(self) -> int | None:
+        """Of its QEMU, if that runs. A stale pid file may name someone else's process."""
+        try:
+            pid = int((self.folder / "qemu.pid").read_text())
+            arguments = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+        except (OSError, ValueError):
+            return None
+        return pid if bytes(self.folder / "qemu.pid") in arguments else None
+
+    def ansible_variables(self) -> dict[str, str]:
+        return {"ansible_user": _USER, **self.keys.ansible_variables(self.port)}
+
+    def ssh_command(self, *command: str) -> list[str]:
+        return ["ssh", *self.keys.ssh_options(), "-p", str(self.port), f"{_USER}@127.0.0.1", *command]
+
+    def start(self, disk: Callable[[], Disk], *, bootloader: bool = False) -> bool:
+        """Returns once SSH answers; True if it was not running before."""
+        with exclusive(self.folder.parent / f"{self.name}.lock"):
+            was_stopped = self.pid() is None
+            if was_stopped:
+                base = disk()
+                self._create(base)
+                log.info("Starting the emulated host %s", self.name)
+                self._launch(base, bootloader)
+            try:
+                self._await_ssh()
+            except BaseException:
+                if was_stopped:
+                    self.power_off()
+                raise
+            return was_stopped
+
+    def stop(self) -> None:
+        if self.pid() is None:
+            return
+        log.info("Stopping the emulated host %s", self.name)
+        with socket.socket(socket.AF_UNIX) as monitor:
+            with short_address(self.folder / "monitor") as address:
+                monitor.connect(address)
+            monitor.sendall(b"system_powerdown\n")
+            self._await_exit(_SHUTDOWN_SECONDS)
+        self.power_off()
+
+    def power_off(self) -> None:
+        if pid := self.pid():
+            os.kill(pid, signal.SIGTERM)
+            self._await_exit(_SHUTDOWN_SECONDS)
+
+    def delete(self) -> None:
+        self.power_off()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _await_exit(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self.pid() and time.monotonic() < deadline:
+            time.sleep(0.2)
+
+    def _create(self, base: Disk) -> None:
+        # The time tells a base that was pruned and built again from the one that the overlay was made on.
+        identity = f"{base.image} {base.image.stat().st_mtime_ns}"
+        made_from = self.folder / "base"
+        if made_from.exists() and made_from.read_text() == identity:
+            return
+        self.delete()
+        self.folder.mkdir(mode=0o700, parents=True)
+        self.keys.generate(_USER)
+        commands.run(
+            [toolchain().qemu_img, "create", "-f", "qcow2", "-F", "qcow2", "-b", base.image, "disk.qcow2"],
+            f"create the disk of {self.name}",
+            cwd=self.folder,
+        )
+        made_from.write_text(identity)
+
+    def _launch(self, base: Disk, bootloader: bool) -> None:
+        (self.folder / "port").write_text(str(free_loopback_port()))
+        direct_boot: list[str | Path] = [
+            "-kernel",
+            base.kernel,
+            "-initrd",
+            base.initrd,
+            "-append",
+            KERNEL_ARGUMENTS,
+        ]
+        commands.run(
+            [
+                *(str(toolchain().qemu), *_MACHINE.split(), "-name", self.name),
+                *([] if bootloader else direct_boot),
+                *("-drive", "file=disk.qcow2,if=virtio,discard=unmap"),
+                *("-nic", f"user,model=virtio-net-pci,hostfwd=tcp:127.0.0.1:{self.port}-:22"),
+                *("-device", "virtio-rng-pci", "-smbios", f"type=11,path={self.keys.credential.name}"),
+                *("-serial", "file:console.log", "-monitor", "unix:monitor,server=on,wait=off"),
+                *("-daemonize", "-pidfile", str(self.folder / "qemu.pid")),
+            ],
+            f"start {self.name}",
+            cwd=self.folder,
+        )
+
+    def _await_ssh(self) -> None:
+        deadline = time.monotonic() + _BOOT_SECONDS
+        ssh, *arguments = self.ssh_command("true")
+        while self.pid() and time.monotonic() < deadline:
+            probe = [ssh, "-o", "ConnectTimeout=10", *arguments]
+            if subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+                return
+            time.sleep(1)
+        raise SgxlabError(
+            f"the emulated host {self.name} did not boot; its console is in {self.folder / 'console.log'}",
+            f"`sgxlab practice down --delete --name {self.name}` makes it start afresh",
+        )

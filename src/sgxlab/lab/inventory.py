@@ -1,0 +1,62 @@
+"""Which hosts an inventory names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab import assets
+from sgxlab.errors import BadInput
+from sgxlab.lab.ansible import PlaybookFailed, play
+from sgxlab.lab.practice import practice_host
+
+THIS_MACHINE = "localhost,"
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    inventory: str
+    practice: bool = False
+    local: bool = False
+
+    def connection_variables(self) -> dict[str, str]:
+        """What Ansible needs beyond the inventory."""
+        if self.practice:
+            return practice_host(self.name).ansible_variables()
+        return {"ansible_connection": "local"} if self.local else {}
+
+
+def _locate(inventory: str | None) -> str:
+    if inventory is None:
+        here = Path("inventory.ini")
+        return str(here.absolute() if here.exists() else assets.path("inventory.ini"))
+    if Path(inventory).exists():
+        return str(Path(inventory).absolute())
+    if "," in inventory:
+        return inventory
+    raise BadInput(
+        f"there is no inventory {inventory}",
+        f"name an inventory file, or list hosts with a comma: `-i {inventory},` or `-i {THIS_MACHINE}`",
+    )
+
+
+def experiment_hosts(inventory: str | None, limit: str | None = None) -> list[Host]:
+    source = _locate(inventory)
+    if source == THIS_MACHINE and limit is None:
+        return [Host("localhost", source, local=True)]
+    try:
+        listed = play("playbooks/list-hosts.yml", source, limit).results
+    except PlaybookFailed as failure:
+        raise BadInput(
+            f"Ansible cannot use {source}:\n{failure.cause}", "correct the inventory or --limit"
+        ) from None
+    hosts = []
+    for name, result in sorted(listed.items()):
+        facts = result["msg"]
+        bare_loopback = name in _LOOPBACK_NAMES and not facts["connection"] and not facts["redirected"]
+        hosts.append(Host(name, source, facts["practice"], facts["connection"] == "local" or bare_loopback))
+    if not hosts:
+        raise BadInput(
+            f"{source} selects no host that runs experiments", "name one outside [load_generators]"
+        )
+    return hosts

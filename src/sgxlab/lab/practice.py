@@ -1,0 +1,45 @@
+"""The practice host: an emulated Debian 13 machine that stands in for a lab machine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ruamel.yaml import YAML
+
+from sgxlab import assets
+from sgxlab.errors import BadInput
+from sgxlab.lab.cache import cache_root
+from sgxlab.lab.debian_disk import Disk, Recipe, debian_disk
+from sgxlab.lab.emulated_host import EmulatedHost
+
+_PREINSTALLED_ROLES = ("kvm_host", "benchmark_bundle")
+
+
+def practice_host(name: str) -> EmulatedHost:
+    if not name or "/" in name or name.startswith("."):
+        raise BadInput(
+            f"{name!r} cannot name a practice host", "use its name in the inventory, such as `practice`"
+        )
+    return EmulatedHost(cache_root() / "practice" / name)
+
+
+def _role_packages(role: str) -> list[str]:
+    defaults = YAML(typ="safe").load(assets.path("ansible/roles", role, "defaults/main.yml"))
+    return list(defaults[f"{role}_packages"])
+
+
+def practice_disk() -> Disk:
+    packages = tuple(package for role in _PREINSTALLED_ROLES for package in _role_packages(role))
+    script = assets.path("host-setup/practice-host/configure.sh")
+    return debian_disk(Recipe("practice-host", "trixie", packages, script))
+
+
+@contextmanager
+def running_practice_host(name: str) -> Iterator[EmulatedHost]:
+    """Leaves the host as it was found: running or stopped."""
+    host = practice_host(name)
+    started = host.start(practice_disk)
+    try:
+        yield host
+    finally:
+        if started:
+            host.stop()

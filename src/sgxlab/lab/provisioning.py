@@ -1,0 +1,65 @@
+"""What site.yml needs from the controller, and whether a host has the result."""
+
+import hashlib
+import logging
+import shlex
+from collections.abc import Mapping
+
+from sgxlab import assets
+from sgxlab.lab.ansible import play
+from sgxlab.lab.archives import bench_archive, bench_version
+from sgxlab.lab.cache import fingerprint
+from sgxlab.lab.guest_image import guest_image, guest_image_version
+from sgxlab.lab.inventory import Host
+
+log = logging.getLogger(__name__)
+
+
+def _roles_version() -> str:
+    return fingerprint(assets.path("ansible"), assets.path("playbooks/hosts.yml"))
+
+
+def inputs() -> dict[str, str]:
+    """Builds whatever is not cached yet."""
+    image = guest_image()
+    with image.image.open("rb") as disk:
+        sha256 = hashlib.file_digest(disk, "sha256").hexdigest()
+    return {
+        "image_folder": str(image.folder),
+        "image_sha256": sha256,
+        "image_version": guest_image_version(),
+        "bench_archive": str(bench_archive()),
+        "source_version": bench_version(),
+        "roles_version": _roles_version(),
+    }
+
+
+def shortcoming(host: Host, record: Mapping[str, str] | None) -> str | None:
+    """Why the host needs site.yml, judging by the record that site.yml leaves."""
+    if record is None:
+        return "it has not been provisioned"
+    if record["source_version"] != bench_version():
+        return "its benchmarks were built from other source than this sgxlab's"
+    if record["image_version"] != guest_image_version():
+        return "its guest image is not this sgxlab's"
+    if host.practice and record["roles_version"] != _roles_version():
+        return "the roles have changed"
+    return None
+
+
+def command_for(host: Host) -> str:
+    arguments = shlex.join(
+        ["-i", host.inventory, "--limit", host.name, *(["-c", "local"] if host.local else [])]
+    )
+    return f"run `ansible-playbook site.yml {arguments}` in {assets.ROOT}, or `sgxlab provision` with that inventory"
+
+
+def provision(hosts: list[Host]) -> None:
+    # Built here first, because Ansible would show nothing of the minutes that it takes.
+    guest_image()
+    for local in (False, True):
+        names = ",".join(host.name for host in hosts if host.local == local)
+        if names:
+            log.info("Provisioning %s with site.yml", names)
+            variables = {"ansible_connection": "local"} if local else {}
+            play("site.yml", hosts[0].inventory, names, variables, announce_tasks=True)

@@ -1,0 +1,45 @@
+"""A guest as libvirt's XML."""
+
+import functools
+from dataclasses import dataclass
+
+import jinja2
+
+from sgxlab import assets
+from sgxlab.executor.agent import CHANNEL_NAME
+from sgxlab.executor.domains import METADATA_NAMESPACE
+from sgxlab.executor.places import GUESTS
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    run_id: str
+    image: str
+    memory: int
+    epc: int
+    cpus: list[int]
+    invariant_tsc: bool = True
+    direct_boot_arguments: str | None = None
+    """The kernel's arguments when it is started without the image's bootloader."""
+
+    @property
+    def folder(self) -> str:
+        return str(GUESTS / self.name)
+
+    def xml(self) -> str:
+        return _template().render(
+            domain=self, channel_name=CHANNEL_NAME, metadata_namespace=METADATA_NAMESPACE
+        )
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(assets.path("vm-templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("domain.xml.j2")

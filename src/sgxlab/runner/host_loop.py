@@ -1,0 +1,91 @@
+"""One host's part of a run: collect what earlier jobs left, send what is still owed, collect that."""
+
+import getpass
+import logging
+import secrets
+import socket
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from sgxlab.errors import SgxlabError
+from sgxlab.executor.lock import held_by
+from sgxlab.lab.connection import Connection
+from sgxlab.planning.jobs import JobPlanner
+from sgxlab.planning.owed import OwedVisit, owed_visits
+from sgxlab.planning.survey import Survey
+from sgxlab.runner.ingest import store_visit
+from sgxlab.runner.progress import Progress, outcome
+from sgxlab.store import RunDirectory
+from sgxlab.store.records import Manifest
+
+log = logging.getLogger(__name__)
+
+
+class HostLoop:
+    def __init__(self, connection: Connection, survey: Survey, manifest: Manifest) -> None:
+        host = connection.host
+        self.name = host.name
+        self._connection = connection
+        self._survey = survey
+        self._planner = JobPlanner(manifest, host.name, survey, connection.privileged, host.practice)
+        self._earlier_jobs = [job for job in survey.jobs if job.startswith(f"{manifest.run_id}-")]
+        self._cancelled = threading.Event()
+        self._job_id: str | None = None
+
+    def check(self) -> None:
+        """Refuses before anything has changed. The executor checks the host again once it holds the lock."""
+        if self._survey.holder and not self._earlier_jobs:
+            refusal = held_by(self._survey.holder)
+            raise SgxlabError(f"{self.name}: {refusal.cause}", refusal.fix)
+        self._planner.check()
+
+    def missing_trials(self, run: RunDirectory) -> int:
+        return sum(len(visit.cases) for visit in self._owed(run))
+
+    def _owed(self, run: RunDirectory) -> list[OwedVisit]:
+        counted = [visit for visit in run.counted_visits() if visit.host == self.name]
+        return owed_visits(run.manifest.experiment, counted, self._survey.boot_id)
+
+    def run(self, run: RunDirectory, sources: Mapping[str, Path]) -> None:
+        for job_id in self._earlier_jobs:
+            log.info("%s: collecting a job that an earlier command left", self.name)
+            self._collect(run, job_id, None)
+        owed = self._owed(run)
+        if not owed or self._cancelled.is_set():
+            return
+        holder = f"{getpass.getuser()}@{socket.gethostname()} ({run.manifest.experiment.title})"
+        job = self._planner.job(owed, secrets.token_hex(3), holder)
+        files = {f"files/{content}": source for content, source in sources.items()}
+        self._connection.call("start", files, job_id=job["id"], job=job)
+        ending = self._collect(run, job["id"], Progress(self.name, run.manifest.experiment, owed))
+        if ending["state"] == "failed":
+            raise SgxlabError(f"{self.name}: {ending['cause']}", ending["fix"])
+
+    def cancel(self) -> None:
+        """Called from another thread. The loop goes on until the host has handed over its results."""
+        self._cancelled.set()
+        if self._job_id:
+            self._connection.call("cancel", job_id=self._job_id)
+
+    def _collect(self, run: RunDirectory, job_id: str, progress: Progress | None) -> dict[str, str]:
+        self._job_id = job_id
+        if self._cancelled.is_set():
+            self.cancel()
+        stored = None
+        while True:
+            if progress and not self._cancelled.is_set():
+                progress.announce_next()
+            reply = self._connection.call("collect", job_id=job_id, stored=stored)
+            if "ending" in reply.header:
+                break
+            if visit := store_visit(run, reply.blobs[0]):
+                if progress:
+                    progress.finished(visit)
+                else:
+                    log.info("        round %d, %s: %s", visit.round, visit.platform, outcome(visit))
+            stored = reply.header["visit"]
+        self._job_id = None
+        if reply.blobs[0]:
+            run.log_path(f"{job_id}-executor.log").write_bytes(reply.blobs[0])
+        return dict(reply.header["ending"])

@@ -1,0 +1,141 @@
+"""Parses a visit's spool and stores it in the run directory."""
+
+import io
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgxlab import workloads
+from sgxlab.executor.frames import Frame, whole_frames
+from sgxlab.lab.commands import last_lines
+from sgxlab.planning.jobs import Label
+from sgxlab.spec.experiment import Case
+from sgxlab.store import RunDirectory
+from sgxlab.store.records import Attempt, Proof, Visit
+from sgxlab.workloads.result import Execution, UnusableOutput
+
+_CUT_SHORT = Frame(
+    {"status": "interrupted", "reason": "the executor was killed or the host went down", "seconds": 0}
+)
+_NO_SECOND_PROOF = Proof(
+    name="settings",
+    when="after",
+    status="unproved",
+    expected="as before the trials",
+    detail="the visit ended before its conditions were checked again",
+)
+_LOGGED_BYTES = 64 << 10
+
+
+@dataclass
+class _Parsed:
+    attempt: Attempt
+    samples: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    output: bytes = b""
+
+
+def _executions(trial: Frame) -> list[Execution]:
+    names = trial.header["outputs"]
+    blobs = iter(trial.blobs)
+    return [
+        Execution(seconds, next(blobs), next(blobs), {name: next(blobs) for name in names})
+        for seconds in trial.header["runs"]
+    ]
+
+
+def _attempt(label: Label, case: Case, **outcome: Any) -> Attempt:
+    return Attempt(
+        host=label.host,
+        round=label.round,
+        platform=label.platform,
+        workload=case.workload,
+        params=case.params,
+        runtime=label.runtimes[case.key],
+        **outcome,
+    )
+
+
+def _parse_trial(label: Label, case: Case, trial: Frame) -> _Parsed:
+    seconds = trial.header["seconds"]
+    if problem := trial.header["problem"]:
+        ending = last_lines(trial.blobs[0].decode(errors="replace"), 5)[-1000:]
+        reason = f"{problem}: {ending}" if ending else problem
+        return _Parsed(
+            _attempt(label, case, status="failed", reason=reason, seconds=seconds), output=trial.blobs[0]
+        )
+    executions = _executions(trial)
+    output = b"".join(run.stdout + run.stderr for run in executions)[-_LOGGED_BYTES:]
+    try:
+        measured = workloads.parse(case, label.runtimes[case.key], executions)
+    except UnusableOutput as unusable:
+        return _Parsed(
+            _attempt(label, case, status="failed", reason=str(unusable), seconds=seconds), output=output
+        )
+    attempt = _attempt(label, case, status="ok", seconds=seconds, observed=measured.observed)
+    return _Parsed(attempt, measured.samples, output)
+
+
+def _parse_trials(label: Label, cases: dict[str, Case], trials: list[Frame], closing: Frame) -> list[_Parsed]:
+    parsed = [_parse_trial(label, cases[trial.header["key"]], trial) for trial in trials]
+    ran = {trial.header["key"] for trial in trials}
+    for key in label.runtimes:
+        if key in label.skipped:
+            parsed.append(_Parsed(_attempt(label, cases[key], status="skipped", reason=label.skipped[key])))
+        elif key not in ran and closing.header["status"] == "failed":
+            parsed.append(
+                _Parsed(_attempt(label, cases[key], status="failed", reason=closing.header["reason"]))
+            )
+    return parsed
+
+
+def _void(attempt: Attempt, reason: str) -> Attempt:
+    return (
+        attempt.model_copy(update={"status": "failed", "reason": f"void: {reason}"})
+        if attempt.status == "ok"
+        else attempt
+    )
+
+
+def _logs(parsed: list[_Parsed], closing: Frame) -> dict[str, bytes]:
+    sections = [f"== {one.attempt.key}\n".encode() + one.output + b"\n" for one in parsed if one.output]
+    logs = {"output.log": b"".join(sections), "console.log": b"".join(closing.blobs)}
+    return {name: content for name, content in logs.items() if content}
+
+
+def store_visit(run: RunDirectory, spool: bytes) -> Visit | None:
+    """None if the spool was cut off before its first record."""
+    records: dict[str, list[Frame]] = {"opening": [], "proofs": [], "trial": [], "closing": []}
+    for frame in whole_frames(io.BytesIO(spool).read):
+        records[frame.header["record"]].append(frame)
+    if not records["opening"]:
+        return None
+    opening = records["opening"][0].header
+    closing = records["closing"][0] if records["closing"] else _CUT_SHORT
+    label = Label.model_validate(opening["label"])
+    checks = [frame.header for frame in records["proofs"]]
+    proofs = [Proof(when=check["when"], **proof) for check in checks for proof in check["proofs"]]
+    if records["trial"] and len(checks) < 2:
+        proofs.append(_NO_SECOND_PROOF)
+
+    cases = {case.key: case for case in run.manifest.experiment.cases}
+    parsed = _parse_trials(label, cases, records["trial"], closing)
+    attempts = [one.attempt for one in parsed]
+    if broken := [f"{proof.name}: {proof.detail}" for proof in proofs if proof.status == "mismatch"]:
+        attempts = [_void(attempt, "; ".join(broken)) for attempt in attempts]
+    visit = Visit(
+        **label.model_dump(
+            include={"id", "host", "round", "round_attempt", "platform", "machine", "omissions"}
+        ),
+        status=closing.header["status"],
+        reason=closing.header["reason"],
+        boot_id=opening["boot_id"],
+        started=opening["started"],
+        seconds=closing.header["seconds"],
+        settings=checks[0]["settings"] if checks else {},
+        proofs=proofs,
+        provenance={**checks[0]["provenance"], **label.provenance} if checks else {},
+        attempts=attempts,
+    )
+    return run.add_visit(visit, [one.samples for one in parsed], _logs(parsed, closing))

@@ -1,0 +1,72 @@
+"""What a new run records about itself, and when an existing run may be resumed."""
+
+import re
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sgxlab import __version__
+from sgxlab.errors import BadInput
+from sgxlab.spec.experiment import Experiment
+from sgxlab.store.records import Manifest
+
+
+def new_manifest(experiment: Experiment, quick: bool, allow_fallback: bool) -> Manifest:
+    return Manifest(
+        run_id=secrets.token_hex(6),
+        created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        sgxlab_version=__version__,
+        seed=experiment.seed,
+        quick=quick,
+        allow_fallback=allow_fallback,
+        experiment=experiment,
+    )
+
+
+def new_folder(experiment_file: Path) -> Path:
+    name = re.sub(r"[^\w.-]+", "-", experiment_file.stem)
+    stem = f"{name}-{datetime.now().strftime('%Y%m%d-%H%M%S')}"
+    candidates = (Path("results", f"{stem}-{number}" if number > 1 else stem) for number in range(1, 1000))
+    return next(folder for folder in candidates if not folder.exists())
+
+
+def _measured(manifest: Manifest) -> dict[str, object]:
+    experiment = manifest.experiment
+    described: dict[str, object] = {"--quick": manifest.quick, "seed": manifest.seed}
+    for platform in experiment.platforms:
+        described[f"platform {platform.name}"] = {
+            "host": platform.host,
+            "guest": platform.model_dump()["guest"],
+        }
+    for case in experiment.cases:
+        described[f"workload {case.key}"] = case.model_dump(exclude={"labels", "timeout"})
+    return described
+
+
+def _difference(name: str, old: object, new: object) -> str:
+    if old is None or new is None:
+        return f"{name} is {'new' if old is None else 'gone'}"
+    if isinstance(old, dict) and isinstance(new, dict):
+        return "; ".join(
+            f"{name}: {key} was {old[key]}, is {new[key]}" for key in old if old[key] != new[key]
+        )
+    return f"{name} was {old}, is {new}"
+
+
+def resumed_manifest(stored: Manifest, wanted: Manifest, folder: Path) -> Manifest:
+    """Rounds may be added; title, baseline and timeouts may change, because none alters what is measured."""
+    old, new = _measured(stored), _measured(wanted)
+    differences = [
+        _difference(name, old.get(name), new.get(name))
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+    if differences:
+        listed = "".join(f"\n  {difference}" for difference in differences[:10])
+        raise BadInput(
+            f"{folder} holds a run that measures something else:{listed}",
+            "undo the change to resume that run, or choose another --out",
+        )
+    rounds = max(stored.experiment.rounds, wanted.experiment.rounds)
+    experiment = wanted.experiment.model_copy(update={"rounds": rounds})
+    return stored.model_copy(update={"experiment": experiment, "allow_fallback": wanted.allow_fallback})

@@ -1,0 +1,83 @@
+"""One line as each visit starts and ends. A live display would run during measurements."""
+
+import logging
+import statistics
+import time
+from collections import Counter, defaultdict
+
+from sgxlab.planning.estimate import visit_seconds
+from sgxlab.planning.owed import OwedVisit
+from sgxlab.spec.experiment import Experiment
+from sgxlab.store.records import Visit
+
+log = logging.getLogger(__name__)
+
+
+def rough_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def outcome(visit: Visit) -> str:
+    counts = Counter(attempt.status for attempt in visit.attempts)
+    parts = [", ".join(f"{count} {status}" for status, count in counts.items()) or visit.status]
+    proved = {
+        proof.name: proof.expected
+        for proof in visit.proofs
+        if (proof.when, proof.status) == ("after", "proved")
+    }
+    if shown := [f"{name}={proved[name]}" for name in ("paging", "thp") if name in proved]:
+        parts.append(f"KVM's counters prove {', '.join(shown)}")
+    if unproved := sorted({proof.name for proof in visit.proofs if proof.status == "unproved"}):
+        parts.append(f"unproved: {', '.join(unproved)}")
+    return "; ".join(parts)
+
+
+class Progress:
+    def __init__(self, host: str, experiment: Experiment, owed: list[OwedVisit]) -> None:
+        self._host = host
+        self._owed = owed
+        self._rounds = experiment.rounds
+        self._expected = {
+            platform.name: visit_seconds(experiment, platform) for platform in experiment.platforms
+        }
+        self._taken: dict[str, list[float]] = defaultdict(list)
+        self._done = 0
+        self._since = time.monotonic()
+
+    def seconds_left(self) -> float:
+        """Platforms not yet visited are taken to stray from their estimates as the others did."""
+        measured = {name: statistics.fmean(times) for name, times in self._taken.items()}
+        scale = sum(measured.values()) / sum(self._expected[name] for name in measured) if measured else 1.0
+        names = (visit.platform.name for visit in self._owed[self._done :])
+        return sum(measured.get(name, self._expected[name] * scale) for name in names)
+
+    def announce_next(self) -> None:
+        if self._done < len(self._owed):
+            visit = self._owed[self._done]
+            log.info(
+                "[%d/%d] %s: round %d of %d, %s (about %s remaining)",
+                *(
+                    self._done + 1,
+                    len(self._owed),
+                    self._host,
+                    visit.round,
+                    self._rounds,
+                    visit.platform.name,
+                ),
+                rough_duration(self.seconds_left()),
+            )
+
+    def finished(self, visit: Visit) -> None:
+        now = time.monotonic()
+        self._taken[visit.platform].append(now - self._since)
+        log.info("        %s in %s: %s", visit.platform, rough_duration(now - self._since), outcome(visit))
+        for reason in dict.fromkeys(
+            attempt.reason for attempt in visit.attempts if attempt.status == "failed"
+        ):
+            names = dict.fromkeys(attempt.workload for attempt in visit.attempts if attempt.reason == reason)
+            log.info("        %s failed: %s", ", ".join(names), reason)
+        self._done += 1
+        self._since = now

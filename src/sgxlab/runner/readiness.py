@@ -1,0 +1,42 @@
+"""Surveys a host, and finds how the experiment can run on it."""
+
+import logging
+
+from sgxlab.errors import SgxlabError
+from sgxlab.lab import provisioning
+from sgxlab.lab.archives import bench_members, bench_version
+from sgxlab.lab.connection import Connection
+from sgxlab.lab.inventory import Host
+from sgxlab.planning.jobs import needs_bundle, needs_root
+from sgxlab.planning.survey import Bundle, Survey
+from sgxlab.spec.experiment import Experiment
+
+log = logging.getLogger(__name__)
+
+
+def survey(connection: Connection) -> Survey:
+    return Survey.model_validate(connection.call("survey", source_version=bench_version()).header)
+
+
+def _with_private_bundle(connection: Connection, found: Survey, experiment: Experiment) -> Survey:
+    if found.bundle or found.holder or not needs_bundle(experiment):
+        return found
+    log.info("Building the benchmarks on %s", connection.host.name)
+    built = connection.call("build", bench_members(), source_version=bench_version()).header["bundle"]
+    return found.model_copy(update={"bundle": Bundle.model_validate(built)})
+
+
+def reach(host: Host, experiment: Experiment) -> tuple[Connection, Survey]:
+    """A provisioned host is used with root. This machine is too only where the experiment cannot do without."""
+    connection = Connection(host, privileged=host.practice)
+    found = survey(connection)
+    if not host.practice and not needs_root(experiment) and (host.local or found.provisioned is None):
+        return connection, _with_private_bundle(connection, found, experiment)
+    if shortcoming := provisioning.shortcoming(host, found.provisioned):
+        if not host.practice:
+            raise SgxlabError(f"{host.name} is not ready: {shortcoming}", provisioning.command_for(host))
+        provisioning.provision([host])
+    elif connection.privileged:
+        return connection, found
+    connection = Connection(host, privileged=True)
+    return connection, survey(connection)

@@ -1,0 +1,116 @@
+"""A run from start to end: survey the hosts, refuse what cannot be done, then let each host's loop work."""
+
+import logging
+import signal
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab import workloads
+from sgxlab.errors import BadInput, SgxlabError
+from sgxlab.lab.inventory import Host, experiment_hosts
+from sgxlab.lab.practice import running_practice_host
+from sgxlab.runner.host_loop import HostLoop
+from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
+from sgxlab.runner.readiness import reach
+from sgxlab.store import RunDirectory
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    inventory: str | None = None
+    limit: str | None = None
+    out: Path | None = None
+    quick: bool = False
+    allow_fallback: bool = False
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    run: RunDirectory
+    errors: list[SgxlabError]
+    missing_trials: int
+    interrupted: bool
+
+
+def _is_practice(hosts: list[Host]) -> bool:
+    if len({host.practice for host in hosts}) > 1:
+        raise BadInput(
+            "the inventory mixes the practice host with other machines, whose results must not share a run",
+            "remove the practice host's line from the inventory, or choose with --limit",
+        )
+    return hosts[0].practice
+
+
+def _run_loops(
+    loops: list[HostLoop], run: RunDirectory, sources: Mapping[str, Path]
+) -> tuple[list[SgxlabError], bool]:
+    """The loops get threads of their own so that Ctrl-C, which goes to this one, never lands in the middle of one."""
+    failures: list[Exception] = []
+    # Not Thread.join, which takes a thread for ended once Ctrl-C has interrupted it.
+    ended = {loop: threading.Event() for loop in loops}
+
+    def work(loop: HostLoop) -> None:
+        try:
+            loop.run(run, sources)
+        except Exception as failure:
+            failures.append(failure)
+        finally:
+            ended[loop].set()
+
+    # Polars installs a handler that restarts system calls, under which Ctrl-C would not end the wait below.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    interrupted = False
+    try:
+        for loop in loops:
+            threading.Thread(target=work, args=[loop], daemon=True).start()
+        for event in ended.values():
+            event.wait()
+    except KeyboardInterrupt:
+        interrupted = True
+        log.info(
+            "Stopping, restoring the host and keeping the finished trials (Ctrl-C again leaves that to the host)"
+        )
+        for loop in loops:
+            loop.cancel()
+        for event in ended.values():
+            event.wait()
+    for failure in failures:
+        if not isinstance(failure, SgxlabError):
+            raise failure
+    return [failure for failure in failures if isinstance(failure, SgxlabError)], interrupted
+
+
+def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
+    stored = RunDirectory.open(options.out) if options.out and RunDirectory.exists(options.out) else None
+    loaded = workloads.load_experiment(file, seed=stored.manifest.seed if stored else None)
+    hosts = experiment_hosts(options.inventory, options.limit)
+    practice = _is_practice(hosts)
+    quick = options.quick or practice
+    experiment = workloads.quicken(loaded.experiment) if quick else loaded.experiment
+    manifest = new_manifest(experiment, quick, options.allow_fallback or practice)
+
+    with ExitStack() as stack:
+        if stored:
+            stack.enter_context(stored.writer_lock())
+            manifest = resumed_manifest(stored.manifest, manifest, stored.path)
+        if practice:
+            log.info("This is a practice run on an emulated host: its numbers say nothing about hardware")
+            for host in hosts:
+                stack.enter_context(running_practice_host(host.name))
+        loops = [HostLoop(*reach(host, experiment), manifest) for host in hosts]
+        for loop in loops:
+            loop.check()
+        if stored:
+            run = stored
+            run.update_manifest(manifest)
+        else:
+            run = RunDirectory.create(options.out or new_folder(file), manifest)
+            stack.enter_context(run.writer_lock())
+        log.info("%s %s", "Resuming" if stored else "Running into", run.path)
+        errors, interrupted = _run_loops(loops, run, loaded.sources)
+        return RunOutcome(run, errors, sum(loop.missing_trials(run) for loop in loops), interrupted)

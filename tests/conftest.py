@@ -1,0 +1,17 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """Lets a session's local runs share one bundle."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def own_machine(tmp_path, shared_cache, monkeypatch):
+    """A local run that neither meets the lock and jobs of real runs nor leaves anything in the user's home."""
+    monkeypatch.setenv("SGXLAB_LOCK", str(tmp_path / "host.lock"))
+    monkeypatch.setenv("SGXLAB_CACHE", str(shared_cache))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

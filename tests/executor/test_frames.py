@@ -1,0 +1,22 @@
+import io
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sgxlab.executor.frames import Frame, encode, whole_frames
+
+frames = st.builds(Frame, st.dictionaries(st.text(), st.text()), st.lists(st.binary(max_size=40), max_size=3))
+
+
+@settings(derandomize=True)
+@given(st.lists(frames, max_size=4), frames, st.data())
+def test_a_torn_tail_loses_only_the_last_record(whole, last, data):
+    torn = encode(last)[: data.draw(st.integers(0, len(encode(last)) - 1))]
+    stream = io.BytesIO(b"".join(map(encode, whole)) + torn)
+    assert list(whole_frames(stream.read)) == whole
+
+
+def test_a_record_with_a_flipped_bit_does_not_count():
+    damaged = bytearray(encode(Frame({"n": 2}, [b"samples"])))
+    damaged[-1] ^= 1
+    assert list(whole_frames(io.BytesIO(encode(Frame({"n": 1}, [])) + damaged).read)) == [Frame({"n": 1}, [])]

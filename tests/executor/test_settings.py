@@ -1,0 +1,95 @@
+import pytest
+from support.machines import tree_with
+
+from sgxlab.executor import settings
+from sgxlab.executor.failures import Failure, Refusal
+from sgxlab.executor.journal import Journal
+from sgxlab.executor.settings.paging import PAGING
+
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
+THP = "/sys/kernel/mm/transparent_hugepage"
+CPU = "/sys/devices/system/cpu"
+INTEL = "/sys/module/kvm_intel/parameters"
+
+
+@pytest.fixture
+def tree(tmp_path):
+    files = {BOOT_ID: "first", f"{THP}/enabled": "always [madvise] never", f"{CPU}/intel_pstate/no_turbo": 0}
+    return tree_with(tmp_path / "root", files)
+
+
+@pytest.fixture
+def journal(tmp_path, tree):
+    return Journal(tmp_path / "journal.json", tree)
+
+
+def test_another_process_restores_the_original_values_from_the_journal(tmp_path, tree, journal):
+    settings.apply(tree, journal, {"thp": "never", "turbo": "off"})
+    settings.apply(tree, journal, {"thp": "always"})
+    assert settings.read_all(tree) == {"thp": "always", "turbo": "off"}
+    Journal(tmp_path / "journal.json", tree).undo_all()
+    assert settings.read_all(tree) == {"thp": "madvise", "turbo": "on"}
+    assert not (tmp_path / "journal.json").exists()
+
+
+def test_a_value_that_already_holds_is_not_written(tree, journal):
+    settings.apply(tree, journal, {"thp": "madvise"})
+    assert journal.pending() == []
+
+
+def test_old_values_are_not_written_after_a_reboot(tree, journal):
+    settings.apply(tree, journal, {"thp": "never"})
+    tree_with(tree.root, {BOOT_ID: "second", f"{THP}/enabled": "always"})
+    journal.undo_all()
+    assert settings.read_all(tree)["thp"] == "always"
+
+
+def test_a_change_that_cannot_be_undone_stays_journalled_and_the_others_are_undone(tree, journal):
+    settings.apply(tree, journal, {"thp": "never", "turbo": "off"})
+    no_turbo = tree.path(f"{CPU}/intel_pstate/no_turbo")
+    no_turbo.unlink()
+    no_turbo.mkdir()
+    with pytest.raises(Refusal, match="no_turbo"):
+        journal.undo_all()
+    assert settings.read_all(tree)["thp"] == "madvise"
+    assert [change["old"] for change in journal.pending()] == ["0"]
+
+
+@pytest.mark.parametrize(
+    ("file", "on", "off"), [("intel_pstate/no_turbo", "0", "1"), ("cpufreq/boost", "1", "0")]
+)
+def test_turbo_is_turned_off_in_each_drivers_own_sense(tmp_path, file, on, off):
+    tree = tree_with(tmp_path, {f"{CPU}/{file}": on})
+    settings.apply(tree, Journal(tmp_path / "journal.json", tree), {"turbo": "off"})
+    assert tree.read(f"{CPU}/{file}") == off
+
+
+def test_a_page_size_with_a_policy_of_its_own_is_brought_in_line(tree, journal):
+    size = f"{THP}/hugepages-2048kB/enabled"
+    tree_with(tree.root, {f"{THP}/enabled": "never", size: "[always] inherit madvise never"})
+    assert settings.read_all(tree)["thp"] != "never"
+    settings.apply(tree, journal, {"thp": "never"})
+    assert tree.read(size) == "inherit"
+    journal.undo_all()
+    assert tree.read(size) == "always"
+
+
+def test_a_write_that_does_not_take_effect_fails(tree, journal):
+    tree_with(tree.root, {f"{CPU}/smt/control": "on", f"{CPU}/smt/active": 1})
+    with pytest.raises(Failure, match="smt reads on after it was set to off"):
+        settings.apply(tree, journal, {"smt": "off"})
+
+
+def test_switching_to_shadow_keeps_the_modules_other_parameters(tmp_path):
+    parameters = {"ept": "Y", "nested": "N", "ple_gap": "0", "vmentry_l1d_flush": "not required"}
+    tree = tree_with(tmp_path, {f"{INTEL}/{name}": value for name, value in parameters.items()})
+    [reload] = PAGING.changes(tree, "shadow")
+    assert (reload["module"], reload["new"]) == ("kvm_intel", {"ept": "N", "nested": "N", "ple_gap": "0"})
+
+
+def test_switching_to_nested_drops_what_shadow_paging_had_forced_off(tmp_path):
+    tree = tree_with(
+        tmp_path, {f"{INTEL}/{name}": "N" for name in ("ept", "eptad", "unrestricted_guest", "nested")}
+    )
+    [reload] = PAGING.changes(tree, "nested")
+    assert reload["new"] == {"ept": "Y", "eptad": "Y", "unrestricted_guest": "Y", "nested": "N"}

@@ -1,0 +1,154 @@
+"""Whole runs on this machine, through the command line and the real executor."""
+
+import os
+import signal
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support.cli import sgxlab, start_sgxlab, summary, wait_for, write
+
+from sgxlab.store import RunDirectory
+
+pytestmark = pytest.mark.usefixtures("own_machine")
+RUN = ["run", "e.yml", "-i", "localhost,", "--out", "out"]
+CALLS = "rounds: 2\nworkloads: [{use: ecall, samples: 300, with: {runtime: sgx, buffer: [none, inout]}}]"
+without_sgx = pytest.mark.skipif(Path("/dev/sgx_enclave").exists(), reason="this machine has SGX")
+
+
+def experiment(text):
+    return write(Path("e.yml"), text)
+
+
+def attempts():
+    return [attempt for visit in RunDirectory.open(Path("out")).visits() for attempt in visit.attempts]
+
+
+def is_running(pid_file):
+    return Path(f"/proc/{Path(pid_file).read_text().strip()}").exists()
+
+
+def test_a_command_yields_its_time_and_metrics_and_leaves_no_job_behind():
+    write(Path("my data.txt"), "12345")
+    experiment(r"""
+        rounds: 2
+        baseline: {pause: 0.1}
+        workloads:
+          - name: count
+            command: sleep {{ pause }}; wc -c < 'my data.txt'; rm 'my data.txt'
+            files: [my data.txt]
+            with: {pause: [0.1, 0.3]}
+            metrics: {size: {pattern: '(\d+)', unit: B}}
+    """)
+    assert "remaining" in sgxlab(*RUN).stderr
+    rows = {(row["metric"], row["params"]["pause"]): row for row in summary("out")}
+    assert rows["size", 0.3]["median"] == 5
+    assert rows["time", 0.3]["median"] >= 0.3
+    assert rows["time", 0.3]["ratio"] > 1
+    assert len(pl.read_parquet("out/samples/*.parquet")) == 8
+    assert list(Path("state/sgxlab/jobs").iterdir()) == []
+
+
+def test_failed_trials_give_their_reasons_and_do_not_stop_the_others(own_machine):
+    experiment(rf"""
+        rounds: 1
+        workloads:
+          - {{name: crash, command: "echo broken >&2; exit 3"}}
+          - {{name: hang, command: "setsid sleep 500 & echo $! > {own_machine}/pid; sleep 500", timeout: 1s}}
+          - {{name: silent, command: "true", metrics: {{n: {{pattern: '(\d+)'}}}}}}
+          - {{name: flood, command: "yes"}}
+          - {{name: fine, command: "true"}}
+    """)
+    sgxlab(*RUN, status=1)
+    reasons = {attempt.workload: attempt.reason for attempt in attempts()}
+    assert reasons["crash"] == "the command exited with status 3: broken"
+    assert "timed out after 1 s" in reasons["hang"]
+    assert "does not match" in reasons["silent"]
+    assert "MiB of output" in reasons["flood"]
+    assert [row["workload"] for row in summary("out")] == ["fine"]
+    assert not is_running("pid")
+
+
+def test_a_run_resumes_with_more_rounds_but_not_with_another_workload(own_machine):
+    workloads = f"workloads: [{{name: tally, command: 'echo x >> {own_machine}/tally'}}]"
+    for rounds in (2, 2, 3):
+        experiment(f"rounds: {rounds}\n{workloads}")
+        sgxlab(*RUN)
+    assert Path("tally").read_text() == "x\n" * 3
+    experiment(workloads.replace("echo x", "echo y"))
+    assert "measures something else" in sgxlab(*RUN, status=2).stderr
+    assert summary("out")[0]["rounds"] == 3
+
+
+@pytest.fixture
+def stuck_in_round_two(own_machine):
+    """A run whose second trial waits until the file `go` appears."""
+    script = f"""
+        cd {own_machine}
+        echo x >> tally
+        [ $(wc -l < tally) = 2 ] || exit 0
+        echo $$ > pid
+        until [ -e go ]; do sleep 0.05; done
+    """
+    write(Path("wait.sh"), script)
+    experiment("rounds: 3\nworkloads: [{name: wait, command: sh wait.sh, files: wait.sh, timeout: 60s}]")
+    with start_sgxlab(*RUN) as controller:
+        wait_for(Path("pid").exists)
+        yield controller
+        Path("go").touch()
+
+
+def test_ctrl_c_ends_the_workload_and_keeps_the_finished_trials(stuck_in_round_two):
+    stuck_in_round_two.send_signal(signal.SIGINT)
+    assert stuck_in_round_two.wait(60) == 130
+    assert not is_running("pid")
+    assert [(attempt.round, attempt.status) for attempt in attempts()] == [(1, "ok")]
+    sgxlab(*RUN)
+    assert summary("out")[0]["samples"] == 3
+
+
+def test_a_job_outlives_its_controller_and_is_collected_by_the_same_command(stuck_in_round_two):
+    stuck_in_round_two.kill()
+    Path("go").touch()
+    sgxlab(*RUN)
+    assert Path("tally").read_text() == "x\n" * 3
+    assert summary("out")[0]["samples"] == 3
+
+
+@pytest.mark.usefixtures("stuck_in_round_two")
+def test_a_second_run_is_told_who_holds_the_host():
+    assert "is held by" in sgxlab(*RUN[:-1], "other", status=1).stderr
+    assert not Path("other").exists()
+
+
+@without_sgx
+def test_enclaves_are_refused_without_sgx_and_a_fallback_says_what_ran(monkeypatch):
+    monkeypatch.delenv("SGX_SDK", raising=False)
+    experiment(CALLS)
+    assert "--allow-fallback" in sgxlab(*RUN, status=1).stderr
+    assert not Path("out").exists()
+    sgxlab(*RUN, "--allow-fallback")
+    fallback = "sgx-sim" if Path("/opt/intel/sgxsdk").exists() else "native"
+    found = {(row["params"]["runtime"], row["runtime"], row["samples"]) for row in summary("out")}
+    assert found == {("sgx", fallback, 600)}
+
+
+@pytest.mark.skipif(not os.environ.get("SGX_SDK"), reason="needs Intel's SDK: SGX_SDK is not set")
+def test_the_enclave_runs_in_the_simulator():
+    experiment(CALLS.replace("runtime: sgx", "runtime: sgx-sim"))
+    sgxlab(*RUN)
+    assert {(row["runtime"], row["samples"]) for row in summary("out")} == {("sgx-sim", 600)}
+    assert all(attempt.observed["timer_cost"] > 0 for attempt in attempts())
+
+
+@pytest.mark.skipif(Path("/etc/sgxlab/host.json").exists(), reason="this machine is provisioned")
+def test_a_host_that_is_not_provisioned_is_sent_to_the_playbook():
+    experiment("platforms: {vm: {guest: {vcpus: 1}}}\nworkloads: [{name: nothing, command: 'true'}]")
+    assert "ansible-playbook site.yml" in sgxlab(*RUN, status=1).stderr
+
+
+def test_a_wrong_file_gets_its_line_and_a_suggestion():
+    experiment("rounds: 2\nworkloads:\n  - use: ecal\n")
+    message = sgxlab(*RUN, status=2).stderr
+    assert "e.yml:3" in message
+    assert "ecall" in message

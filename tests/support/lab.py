@@ -1,0 +1,54 @@
+"""An emulated host under test."""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab import assets
+from sgxlab.lab.commands import search_path
+from sgxlab.lab.emulated_host import EmulatedHost
+
+_STATE = """
+grep . /sys/module/kvm_amd/parameters/* /sys/kernel/mm/transparent_hugepage/enabled
+virsh list --all --name
+find /var/lib/libvirt/images/sgxlab/guests /var/lib/sgxlab /var/lib/sgxlab-work -mindepth 1 -not -name jobs
+grep -ls 'executor[.]pyz' /proc/[0-9]*/cmdline
+true
+"""
+
+
+@dataclass(frozen=True)
+class Lab:
+    host: EmulatedHost
+    inventory: Path
+
+    def root(self, script):
+        done = subprocess.run(
+            self.host.ssh_command("sudo sh -s"), input=script, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def state(self):
+        """All that a run must leave as it found it."""
+        return self.root(_STATE)
+
+    def playbook(self, name, *arguments, status=0):
+        done = subprocess.run(
+            [Path(sys.executable).with_name("ansible-playbook"), name, "-i", self.inventory, *arguments],
+            cwd=assets.ROOT,
+            env={**os.environ, "PATH": search_path()},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert done.returncode == status, done.stdout
+        return done.stdout
+
+
+def changed(playbook_output):
+    return int(re.findall(r"changed=(\d+)", playbook_output)[-1])

@@ -1,0 +1,106 @@
+"""The whole chain on the practice host: real Ansible, libvirt, KVM modules and guests."""
+
+import re
+import signal
+
+import pytest
+from support.cli import sgxlab, start_sgxlab, summary, wait_for, write
+from support.lab import changed
+
+from sgxlab import assets
+from sgxlab.store import RunDirectory
+
+pytestmark = pytest.mark.vm
+
+SLEEP_UNDER_SHADOW = """
+    rounds: 1
+    platforms: {changed: {host: {paging: shadow, thp: never}}}
+    workloads: [{name: sleep, command: sleep 900}]
+"""
+SHADOW_GUEST = """
+    rounds: 1
+    platforms: {shadow: {host: {paging: shadow, thp: never}, guest: {vcpus: 1}}}
+    workloads: [{name: sleep, command: sleep 900}]
+"""
+
+
+@pytest.fixture
+def run_arguments(practice, tmp_path):
+    return lambda text: [
+        "run",
+        write(tmp_path / "e.yml", text),
+        "-i",
+        practice.inventory,
+        "--out",
+        tmp_path / "out",
+    ]
+
+
+@pytest.fixture(autouse=True)
+def host_is_left_as_found(practice):
+    before = practice.state()
+    yield
+    assert practice.state() == before
+
+
+def test_provisioning_again_changes_nothing(practice):
+    assert changed(practice.playbook("site.yml")) == 0
+
+
+def test_a_round_of_the_paging_experiment_proves_every_platform(run_arguments, tmp_path):
+    paging = re.sub(r"(?m)^rounds: \d+", "rounds: 1", assets.path("experiments/paging.yml").read_text())
+    sgxlab(*run_arguments(paging + "  - {name: who, command: 'test $(id -un) = sgxlab'}\n"), "--report")
+
+    visits = {visit.platform: visit for visit in RunDirectory.open(tmp_path / "out").visits()}
+    assert {proof.status for visit in visits.values() for proof in visit.proofs} == {"proved"}
+    counters = {
+        name: {key: value for proof in visit.proofs for key, value in proof.evidence.items()}
+        for name, visit in visits.items()
+    }
+    assert counters["shadow"]["invlpg"] > 1000
+    assert counters["nested"]["invlpg"] == counters["nested-no-thp"]["invlpg"] == 0
+    assert counters["nested"]["pages_2m"] > 0 == counters["nested-no-thp"]["pages_2m"]
+    assert len({str(visit.provenance["bundle"]["files"]) for visit in visits.values()}) == 1
+
+    rows = summary(tmp_path / "out")
+    assert len(rows) == 4 * 17
+    assert {(row["machine"], row["runtime"]) for row in rows} == {("emulated", "native")}
+    assert all(row["ratio"] for row in rows if row["platform"] != "bare-metal")
+    assert "emulated practice run" in (tmp_path / "out/report/index.html").read_text().lower()
+
+
+def test_someone_elses_guest_stops_the_run_before_any_change(practice, run_arguments):
+    domain = "<domain type='kvm'><name>adas-vm</name><memory>65536</memory><os><type>hvm</type></os></domain>"
+    practice.root(f'echo "{domain}" > /tmp/ada.xml && virsh create --paused /tmp/ada.xml')
+    try:
+        before = practice.state()
+        assert "adas-vm" in sgxlab(*run_arguments(SLEEP_UNDER_SHADOW), status=1).stderr
+        assert practice.state() == before
+    finally:
+        practice.root("virsh destroy adas-vm")
+
+
+def test_ctrl_c_removes_the_guest_and_restores_the_host(practice, run_arguments):
+    with start_sgxlab(*run_arguments(SHADOW_GUEST)) as controller:
+        wait_for(lambda: practice.root("virsh list --name"), 300, pause=2)
+        assert practice.root("cat /sys/module/kvm_amd/parameters/npt") == "N"
+        controller.send_signal(signal.SIGINT)
+        assert controller.wait(300) == 130, controller.stdout.read()
+
+
+def test_the_host_is_restored_when_the_executor_is_killed(practice, run_arguments):
+    with start_sgxlab(*run_arguments(SLEEP_UNDER_SHADOW)) as controller:
+        wait_for(
+            lambda: practice.root("cat /sys/fs/cgroup/*/sgxlab-*/workload/cgroup.procs || true"), 300, pause=2
+        )
+        practice.root("kill -KILL $(cat /var/lib/sgxlab/jobs/*/pid.json)")
+        assert controller.wait(300) == 1
+        assert "the executor was killed" in controller.stdout.read()
+
+
+def test_the_host_is_restored_when_a_guest_cannot_start(practice, run_arguments):
+    practice.root("cd /var/lib/libvirt/images/sgxlab && mv images hidden")
+    try:
+        assert "disk.qcow2" in sgxlab(*run_arguments(SHADOW_GUEST), status=1).stderr
+    finally:
+        practice.root("cd /var/lib/libvirt/images/sgxlab && mv hidden images")
