@@ -27,7 +27,7 @@ source "qemu" "guest" {
   qemu_binary = var.qemu
   accelerator = "tcg"
   headless    = true
-  cpus        = 2
+  cpus        = 1
   memory      = 1024
   boot_wait   = "1s"
   # Packer's own port forward listens on every address.

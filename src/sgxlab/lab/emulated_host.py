@@ -24,8 +24,11 @@ log = logging.getLogger(__name__)
 _USER = "lab"
 _BOOT_SECONDS = 600
 _SHUTDOWN_SECONDS = 90
+# With two, QEMU 7.2 can keep a translation of code that the other CPU has just patched, and the kernel dies of
+# "Oops: int3" while a guest boots. Running both in one thread avoids that, but then guests stall.
+CPUS = 1
 # The emulator offers AMD-V with nested paging, but not Intel's VT-x.
-_MACHINE = "-accel tcg,thread=multi -cpu EPYC,+svm,+npt -smp 2 -m 3072 -nodefaults -display none"
+_MACHINE = f"-accel tcg -cpu EPYC,+svm,+npt -smp {CPUS} -m 3072 -nodefaults -display none"
 
 
 def free_loopback_port() -> int:

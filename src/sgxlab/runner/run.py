@@ -10,12 +10,14 @@ from pathlib import Path
 
 from sgxlab import workloads
 from sgxlab.errors import BadInput, SgxlabError
+from sgxlab.lab import emulated_host
 from sgxlab.lab.inventory import Host, experiment_hosts
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
 from sgxlab.runner.readiness import reach
 from sgxlab.store import RunDirectory
+from sgxlab.workloads.quick import MAX_VCPUS
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +93,9 @@ def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
     hosts = experiment_hosts(options.inventory, options.limit)
     practice = _is_practice(hosts)
     quick = options.quick or practice
-    experiment = workloads.quicken(loaded.experiment) if quick else loaded.experiment
+    experiment = loaded.experiment
+    if quick:
+        experiment = workloads.quicken(experiment, emulated_host.CPUS if practice else MAX_VCPUS)
     manifest = new_manifest(experiment, quick, options.allow_fallback or practice)
 
     with ExitStack() as stack:

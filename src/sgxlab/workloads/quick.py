@@ -8,12 +8,13 @@ from sgxlab.workloads.table import family_of
 
 MAX_ROUNDS = 3
 MAX_MEMORY = 512 * MIB
-_GUEST_LIMITS = {"vcpus": Level(2, "2"), "memory": size_level(MAX_MEMORY)}
+MAX_VCPUS = 2
 
 
-def quicken(experiment: Experiment) -> Experiment:
+def quicken(experiment: Experiment, vcpus: int = MAX_VCPUS) -> Experiment:
     """Platforms or cases that shrink to the same thing become one."""
-    platforms = [_shrink(platform) for platform in experiment.platforms]
+    limits = {"vcpus": Level(vcpus, str(vcpus)), "memory": size_level(MAX_MEMORY)}
+    platforms = [_shrink(platform, limits) for platform in experiment.platforms]
     cases = [family_of(case).quicken(case) for case in experiment.cases]
     if any(platform.guest and platform.guest.memory > MAX_MEMORY for platform in experiment.platforms):
         cases = [family_of(case).fit(case, MAX_MEMORY) for case in cases]
@@ -27,10 +28,10 @@ def quicken(experiment: Experiment) -> Experiment:
     )
 
 
-def _shrink(platform: Platform) -> Platform:
+def _shrink(platform: Platform, limits: dict[str, Level]) -> Platform:
     smaller = {
         name: limit
-        for name, limit in _GUEST_LIMITS.items()
+        for name, limit in limits.items()
         if int(platform.factors.get(name, 0)) > int(limit.value)
     }
     if not smaller:
