@@ -19,8 +19,16 @@ def spool(run, *frames):
     """A visit that owes both trials and has finished the first."""
     keys = [case.key for case in run.manifest.experiment.cases]
     label = Label(
-        id="v", host="h", round=1, round_attempt=1, platform="bare-metal", machine="physical",
-        omissions=[], runtimes=dict.fromkeys(keys, "native"), skipped={}, provenance={},
+        id="v",
+        host="h",
+        round=1,
+        round_attempt=1,
+        platform="bare-metal",
+        machine="physical",
+        omissions=[],
+        runtimes=dict.fromkeys(keys, "native"),
+        skipped={},
+        provenance={},
     )
     opening = Frame({"record": "opening", "label": label.model_dump(), "boot_id": "b", "started": "now"})
     trial = {"record": "trial", "key": keys[0], "outputs": [], "runs": [1.5], "problem": "", "seconds": 2}

@@ -30,9 +30,7 @@ def quicken(experiment: Experiment, vcpus: int = MAX_VCPUS) -> Experiment:
 
 def _shrink(platform: Platform, limits: dict[str, Level]) -> Platform:
     smaller = {
-        name: limit
-        for name, limit in limits.items()
-        if int(platform.factors.get(name, 0)) > int(limit.value)
+        name: limit for name, limit in limits.items() if int(platform.factors.get(name, 0)) > int(limit.value)
     }
     if not smaller:
         return platform
