@@ -124,3 +124,10 @@ def test_each_workload_uses_the_part_of_the_baseline_that_is_its_own(tmp_path):
     run = new_run(tmp_path, cases=cases, baseline={"pages": "huge", "level": 1})
     add_visit(run, "host", 1, *map(trial, [[6], [2], [1], [5]], cases))
     assert ratios(run) == pytest.approx([3, None, None, 5])
+
+
+def test_only_like_hosts_are_pooled(tmp_path):
+    run = new_run(tmp_path)
+    for host, cpu, median in [("a", "Xeon", 1), ("b", "Xeon", 3), ("c", "Core", 100)]:
+        add_rounds(run, "host", [median], host=host, provenance={"host": {"cpu": cpu}})
+    assert [(row["hosts"], row["median"]) for row in summary(run)] == [(["a", "b"], 2), (["c"], 100)]

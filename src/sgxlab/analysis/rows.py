@@ -33,6 +33,8 @@ class Row:
     p99: float
     caveats: frozenset[Caveat]
     """With those of its baseline, which the ratio depends on."""
+    unlike_host: str = ""
+    """Its hosts' names, if the run has other hosts whose samples must not be pooled with theirs."""
     is_baseline: bool = False
     baseline: "Row | None" = None
     ratio: Ratio | None = None

@@ -16,6 +16,8 @@ from sgxlab.store.records import Manifest, Series, Visit
 
 ReadSamples = Callable[[Visit, Series], NDArray[np.float64]]
 
+_DECISIVE_FACTS = ("cpu", "microcode", "kernel", "epc")
+
 
 class _Identity(NamedTuple):
     """What samples must share to be pooled. Cases and platforms go by their place in the experiment."""
@@ -25,6 +27,7 @@ class _Identity(NamedTuple):
     platform: int
     runtime: str
     machine: str
+    unlike_host: str
 
 
 def summarize(manifest: Manifest, trials: Iterable[Trial], read: ReadSamples) -> list[Row]:
@@ -33,14 +36,31 @@ def summarize(manifest: Manifest, trials: Iterable[Trial], read: ReadSamples) ->
     cases = {case.key: index for index, case in enumerate(experiment.cases)}
     platforms = {platform.name: index for index, platform in enumerate(experiment.platforms)}
     parts: dict[_Identity, list[tuple[Trial, Series]]] = defaultdict(list)
+    trials = list(trials)
+    unlike = _hosts_to_keep_apart(trial.visit for trial in trials)
     for trial in trials:
         case, platform = cases[trial.attempt.key], platforms[trial.visit.platform]
         for series in trial.attempt.series:
             metric = list(experiment.cases[case].metrics).index(series.metric)
-            identity = _Identity(case, metric, platform, trial.attempt.runtime, trial.visit.machine)
+            where = trial.visit.machine, unlike.get(trial.visit.host, "")
+            identity = _Identity(case, metric, platform, trial.attempt.runtime, *where)
             parts[identity].append((trial, series))
     rows = [_row(manifest, identity, parts[identity], read) for identity in sorted(parts)]
     return with_ratios(rows, experiment)
+
+
+def _hosts_to_keep_apart(visits: Iterable[Visit]) -> dict[str, str]:
+    """Where hosts differ in what decides a timing, names each host's kind by its members."""
+    kinds = {
+        visit.host: tuple(visit.provenance.get("host", {}).get(fact) for fact in _DECISIVE_FACTS)
+        for visit in visits
+    }
+    if len(set(kinds.values())) < 2:
+        return {}
+    return {
+        host: ", ".join(sorted(other for other in kinds if kinds[other] == kind))
+        for host, kind in kinds.items()
+    }
 
 
 def _row(
@@ -70,6 +90,7 @@ def _row(
         median=statistics.median(medians.values()),
         p99=float(np.percentile(pooled, 99, overwrite_input=True)),
         caveats=frozenset(found),
+        unlike_host=identity.unlike_host,
     )
 
 

@@ -21,7 +21,8 @@ class Group:
 
     @property
     def title(self) -> str:
-        return f"{self.first.case.workload}: {self.first.metric}"
+        place = f" on {self.first.unlike_host}" if self.first.unlike_host else ""
+        return f"{self.first.case.workload}{place}: {self.first.metric}"
 
     @property
     def quantity(self) -> str:
@@ -66,5 +67,5 @@ def _with_fallback(label: str, row: Row) -> str:
 def group_rows(rows: list[Row]) -> list[Group]:
     groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in rows:
-        groups[row.case.workload, row.metric, row.unit, row.better, row.machine].append(row)
+        groups[row.case.workload, row.metric, row.unit, row.better, row.machine, row.unlike_host].append(row)
     return [Group(members) for members in groups.values()]
