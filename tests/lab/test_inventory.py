@@ -14,7 +14,8 @@ LAB = """
 """
 
 
-def test_the_shipped_inventory_names_only_the_practice_host():
+def test_the_shipped_inventory_names_only_the_practice_host_in_any_locale(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
     hosts = experiment_hosts(str(assets.path("inventory.ini")))
     assert [(host.name, host.practice) for host in hosts] == [("practice", True)]
 

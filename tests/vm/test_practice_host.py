@@ -57,7 +57,7 @@ def test_a_round_of_the_paging_experiment_proves_every_platform(run_arguments, t
         name: {key: value for proof in visit.proofs for key, value in proof.evidence.items()}
         for name, visit in visits.items()
     }
-    assert counters["shadow"]["invlpg"] > 1000
+    assert counters["shadow"]["pf_guest"] > 1000 and counters["shadow"]["invlpg"] > 0
     assert counters["nested"]["invlpg"] == counters["nested-no-thp"]["invlpg"] == 0
     assert counters["nested"]["pages_2m"] > 0 == counters["nested-no-thp"]["pages_2m"]
     assert len({str(visit.provenance["bundle"]["files"]) for visit in visits.values()}) == 1

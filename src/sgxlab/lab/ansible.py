@@ -10,7 +10,7 @@ from typing import Any
 
 from sgxlab import assets
 from sgxlab.errors import SgxlabError
-from sgxlab.lab.commands import last_lines, search_path
+from sgxlab.lab.commands import last_lines, tool_environment
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class Outcome:
 
 def _environment() -> dict[str, str]:
     environment = {
-        "PATH": search_path(),
+        **tool_environment(),
         "ANSIBLE_ROLES_PATH": str(assets.path("ansible/roles")),
         "ANSIBLE_NOCOLOR": "1",
         "ANSIBLE_INVENTORY_UNPARSED_FAILED": "True",

@@ -9,6 +9,11 @@ from pathlib import Path
 from sgxlab.errors import SgxlabError
 
 
+def tool_environment() -> dict[str, str]:
+    """Ansible refuses to start in a locale that is not UTF-8."""
+    return {"PATH": search_path(), "LC_ALL": "C.UTF-8"}
+
+
 def search_path() -> str:
     """Ansible lies beside our interpreter; Debian keeps mke2fs and sfdisk off an ordinary user's PATH."""
     return os.pathsep.join(
@@ -32,7 +37,7 @@ def run(
     try:
         done = subprocess.run(
             argv,
-            env={**os.environ, "PATH": search_path(), **(env or {})},
+            env={**os.environ, **tool_environment(), **(env or {})},
             cwd=cwd,
             input=stdin,
             stdout=subprocess.PIPE,
