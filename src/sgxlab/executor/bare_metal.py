@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
 from typing import Iterator
 
+from . import places
 from .channel import Channel
+from .journal import Journal
 from .model import Job
 from .tree import Tree
 
@@ -24,8 +27,18 @@ def _workload_cgroup() -> Path | None:
     return cgroup
 
 
+def _scratch(job: Job, folder: Path, journal: Journal) -> Path:
+    """A folder that is removed even if the trial runner is killed."""
+    if not job["user"]:
+        return folder
+    journal.make({"kind": "folder", "path": str(places.SCRATCH)})
+    shutil.chown(places.SCRATCH, job["user"])
+    return places.SCRATCH
+
+
 @contextlib.contextmanager
-def trial_runner_on_host(job: Job, folder: Path) -> Iterator[Channel]:
+def trial_runner_on_host(job: Job, folder: Path, journal: Journal) -> Iterator[Channel]:
+    scratch = str(_scratch(job, folder, journal))
     ours, theirs = socket.socketpair()
     with theirs:
         agent = subprocess.Popen(
@@ -36,7 +49,6 @@ def trial_runner_on_host(job: Job, folder: Path) -> Iterator[Channel]:
         if cgroup:
             (cgroup / "cgroup.procs").write_text(str(agent.pid))
         channel = Channel(ours, "the trial runner")
-        scratch = None if job["user"] else str(folder)
         channel.ask(
             {"user": job["user"], "scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
         )

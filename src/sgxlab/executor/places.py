@@ -7,6 +7,7 @@ from pathlib import Path
 
 SYSTEM_STATE = Path("/var/lib/sgxlab")
 JOURNAL = SYSTEM_STATE / "journal.json"
+SCRATCH = SYSTEM_STATE / "scratch"
 PROVISIONED = Path("/etc/sgxlab/host.json")
 GUESTS = Path("/var/lib/libvirt/images/sgxlab/guests")
 PAYLOAD_IN_GUEST = Path("/opt/sgxlab")

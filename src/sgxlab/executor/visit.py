@@ -73,7 +73,7 @@ class Visit:
                     trial_runner_in_guest(guest, self._job, self._folder, self._journal)
                 )
             else:
-                channel = stack.enter_context(trial_runner_on_host(self._job, self._folder))
+                channel = stack.enter_context(trial_runner_on_host(self._job, self._folder, self._journal))
             self._prove("before", channel)
             for key in self._plan["trials"]:
                 result = channel.run(self._job["trials"][key])
