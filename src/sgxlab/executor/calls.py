@@ -39,6 +39,11 @@ class _Call:
 
         return Frame(survey(self._request["source_version"], self._privileged))
 
+    def examine(self) -> Frame:
+        from .evidence import collect
+
+        return Frame(collect(thorough=True))
+
     def build(self) -> Frame:
         from .bundle import build
 
