@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sgxlab import __version__
-from sgxlab.cli import hosts, plan, practice, results, run
+from sgxlab.cli import doctor, hosts, plan, practice, results, run
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -29,6 +29,7 @@ app.command()(plan.plan)
 app.command()(run.run)
 app.command()(results.summary)
 app.command()(results.report)
+app.command()(doctor.doctor)
 app.command()(hosts.provision)
 app.command()(hosts.image)
 app.command()(hosts.restore)

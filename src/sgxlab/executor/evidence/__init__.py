@@ -1,0 +1,49 @@
+"""What doctor judges a machine by. Collecting it changes nothing and keeps no secret.
+
+`files`, `folders` and `devices` can be read from any tree; `probes` need the live machine.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ..cpuid import cpuid, hypervisor
+from ..model import Json
+from ..tree import Tree
+from . import access, files, kernel_log, software
+
+_SGX_LEAF = 0x12
+_SGX_SUBLEAVES = 10  # Two of features, and as many EPC sections as Linux reads.
+
+
+def _leaves() -> dict[str, list[int] | None]:
+    highest = cpuid(0)
+    if highest is None:
+        return {}
+    wanted = [(7, 0), *((_SGX_LEAF, subleaf) for subleaf in range(_SGX_SUBLEAVES))]
+    # Asked for a leaf that it lacks, an Intel CPU answers with another one.
+    return {f"{leaf:#x}.{sub}": cpuid(leaf, sub) if leaf <= highest[0] else [0] * 4 for leaf, sub in wanted}
+
+
+def collect(thorough: bool) -> Json:
+    """Only a thorough look boots a kernel under KVM and reads the kernel's symbols."""
+    tree = Tree()
+    evidence = files.read(tree, files.SYMBOLS if thorough else {})
+    log = kernel_log.read()
+    if log is not None:
+        evidence["files"][kernel_log.FILE] = kernel_log.excerpt(log)
+    record = files.host_record(evidence)
+    qemu = software.find(record.get("qemu") or "qemu-system-x86_64")
+    evidence["probes"] = {
+        "thorough": thorough,
+        "root": os.geteuid() == 0,
+        "cpuid": _leaves(),
+        "hypervisor": hypervisor(),
+        "access": access.probe(evidence),
+        **software.probe(qemu),
+    }
+    if thorough and files.KVM in evidence["devices"]:
+        from .kvm_boot import boot
+
+        evidence["probes"]["kvm_boot"] = boot(tree, qemu)
+    return evidence

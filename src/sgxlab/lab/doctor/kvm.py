@@ -1,0 +1,64 @@
+"""Whether this machine can run a guest at all."""
+
+from collections.abc import Iterator
+
+from sgxlab.executor.evidence.files import KVM
+from sgxlab.lab.doctor.access import may_open
+from sgxlab.lab.doctor.machine import Machine
+from sgxlab.lab.doctor.verdict import ALL_GUESTS, PROVISION, Check, Verdict
+
+_OFF_IN_FIRMWARE = r"(kvm|VMX|SVM).*(disabled|not enabled).*by BIOS|lack of VMX"
+_REAL_KVM = "use a physical machine, or a virtual one with nested VT-x or AMD-V"
+
+
+def _missing(check: Check, machine: Machine) -> Verdict:
+    intel, amd = machine.has_flag("vmx"), machine.has_flag("svm")
+    if machine.logged(_OFF_IN_FIRMWARE) or (intel is False and not amd):
+        if machine.is_virtual:
+            return check.fatal(
+                f"{KVM} is missing: this virtual machine has no nested virtualization", _REAL_KVM
+            )
+        return check.fatal(
+            f"{KVM} is missing: hardware virtualization is off, or the CPU lacks it",
+            "enable VT-x (on AMD, SVM) in the firmware's setup",
+        )
+    module = "kvm_amd" if amd else "kvm_intel"
+    return check.fatal(
+        f"{KVM} is missing: KVM's module is not loaded",
+        f"run `modprobe {module}`, and see that /etc/modprobe.d does not block it",
+    )
+
+
+def _boot(machine: Machine) -> Verdict | None:
+    check = Check("kvm-boot", ALL_GUESTS)
+    boot = machine.probe("kvm_boot") or {"outcome": None}
+    if boot["outcome"] == "booted":
+        return check.ok("a stock kernel booted under KVM")
+    if boot["outcome"] == "failed":
+        return check.fatal(f"{KVM} exists, but cannot boot a stock kernel: {boot['reason']}", _REAL_KVM)
+    if machine.has_folder("/sys/module/kvm_pvm"):
+        return check.fatal(
+            f"{KVM} comes from the module kvm_pvm, which cannot boot a stock kernel", _REAL_KVM
+        )
+    if boot["outcome"] == "untried":
+        return check.warn(
+            f"{KVM} is unproved, because {boot['reason']}",
+            f"{PROVISION} if it has not been run, and then doctor with sudo while the host is idle",
+        )
+    return None if machine.quick else check.unknown(f"whether {KVM} can boot a kernel", "booting one")
+
+
+def kvm(machine: Machine) -> Iterator[Verdict]:
+    check = Check("kvm", ALL_GUESTS)
+    present = machine.has_device(KVM)
+    if present is False or (present is None and machine.logged(_OFF_IN_FIRMWARE)):
+        yield _missing(check, machine)
+    elif present is None:
+        yield check.unknown(f"whether {KVM} exists", "dev/")
+    else:
+        boot = _boot(machine)
+        # Access to a KVM that cannot boot is not worth mending.
+        if boot is None or boot.status != "fail":
+            yield may_open(check, machine, KVM)
+        if boot:
+            yield boot

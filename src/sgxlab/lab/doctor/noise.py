@@ -1,0 +1,73 @@
+"""What makes timings vary. A check that an experiment's `host:` can settle has that setting's name."""
+
+import re
+from collections.abc import Iterator
+
+from sgxlab.lab.doctor.machine import Machine
+from sgxlab.lab.doctor.verdict import TIMING, Check, Verdict
+
+_CPUS = "/sys/devices/system/cpu"
+_BUSY_LOAD = 1.0
+
+
+def _setting(name: str, steady: str, found: set[str], harm: str) -> Verdict | None:
+    check = Check(name, TIMING)
+    if not found:
+        return None
+    if found == {steady}:
+        return check.ok(f"{name} is {steady}")
+    return check.warn(
+        f"{name} is {' and '.join(sorted(found - {steady}))}, so {harm}",
+        f"put `host: {{{name}: {steady}}}` in the experiment",
+    )
+
+
+def _states(*switches: bool | None) -> set[str]:
+    return {"on" if switch else "off" for switch in switches if switch is not None}
+
+
+def _load(machine: Machine) -> Verdict:
+    check = Check("load", TIMING)
+    load = re.match(r"\d+(\.\d+)?(?!\S)", machine.read("/proc/loadavg") or "")
+    if load is None:
+        return check.unknown("whether the host is busy", "proc/loadavg")
+    if float(load.group()) > _BUSY_LOAD:
+        return check.warn(
+            f"the load average is {load.group()}: other work makes this host noisy",
+            "find it with `top`, and wait until it has ended",
+        )
+    return check.ok(f"the load average is {load.group()}")
+
+
+def _clock(machine: Machine) -> Verdict | None:
+    check = Check("clock", TIMING)
+    source = machine.read("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+    if not source:
+        return None
+    if source in ("tsc", "kvm-clock"):
+        return check.ok(f"the clock source is {source}")
+    return check.warn(
+        f"the clock source is {source}: it is slow to read, and the kernel may distrust the TSC",
+        "see `dmesg | grep -i tsc`, and remove any clocksource= from the kernel's arguments",
+    )
+
+
+def noise(machine: Machine) -> Iterator[Verdict]:
+    if machine.is_virtual:
+        yield Check("machine", TIMING).warn(
+            "this is a virtual machine, so its hypervisor and neighbours are in every timing",
+            "use a physical machine for numbers to publish",
+        )
+    no_turbo = machine.switch(f"{_CPUS}/intel_pstate/no_turbo")
+    turbo = machine.switch(f"{_CPUS}/cpufreq/boost") if no_turbo is None else not no_turbo
+    governors = set(filter(None, machine.read_all(f"{_CPUS}/.*/scaling_governor").values()))
+    verdicts = (
+        _load(machine),
+        _setting("governor", "performance", governors, "the frequency follows the load"),
+        _setting("turbo", "off", _states(turbo), "the frequency follows temperature and the other cores"),
+        _setting(
+            "smt", "off", _states(machine.switch(f"{_CPUS}/smt/active")), "two threads can share a core"
+        ),
+        _clock(machine),
+    )
+    yield from filter(None, verdicts)

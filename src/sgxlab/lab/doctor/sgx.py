@@ -1,0 +1,164 @@
+"""What all use of SGX rests on, from the CPU up. Each check runs only if none before it has failed."""
+
+from collections.abc import Iterator
+
+from sgxlab.executor.evidence.files import ENCLAVE, VIRTUAL_EPC
+from sgxlab.lab.doctor import epc
+from sgxlab.lab.doctor.machine import Machine
+from sgxlab.lab.doctor.verdict import ALL_SGX, Check, Verdict
+
+NEWER_SYSTEM = "install Debian 12 or 13, or Ubuntu 24.04"
+_LEGACY_ROUTE = "supply an out-of-tree driver in `legacy_sgx_packages` (docs/provisioning.md)"
+_SGX_CPU = "use a machine with SGX, such as a Xeon Scalable of the 3rd generation or later"
+_WITHOUT_SGX = "`sgxlab run --allow-fallback` runs without enclaves"
+_FIRMWARE_OFF = r"SGX disabled (or unsupported )?by BIOS"
+_LOCKED = "Launch Control is locked"
+_FIRST_DRIVER = (5, 11)
+
+
+def _too_old(machine: Machine) -> bool:
+    """Some distributions carry the driver in an older kernel."""
+    return machine.kernel is not None and machine.kernel < _FIRST_DRIVER and not _driver_runs(machine)
+
+
+def _driver_runs(machine: Machine) -> bool:
+    return bool(machine.has_device(ENCLAVE) or machine.has_device(VIRTUAL_EPC) or machine.is_legacy)
+
+
+def _switched_off(machine: Machine) -> bool:
+    return "nosgx" in (machine.read("/proc/cmdline") or "").split()
+
+
+def _cpu(machine: Machine) -> Verdict:
+    check = Check("sgx-cpu", ALL_SGX)
+    model = machine.field("/proc/cpuinfo", "model name")
+    cpu = f"the CPU ({model})" if model else "the CPU"
+    vendor, silicon = machine.field("/proc/cpuinfo", "vendor_id"), machine.cpuid_bit(7, "ebx", 2)
+    if (
+        machine.has_flag("sgx")
+        or silicon
+        or machine.logged(f"{_FIRMWARE_OFF}|{_LOCKED}")
+        or machine.is_legacy
+    ):
+        return check.ok(f"{cpu} has SGX")
+    if vendor not in (None, "GenuineIntel"):
+        return check.fatal(f"{cpu} has no SGX: only Intel's have it", f"{_SGX_CPU}; {_WITHOUT_SGX}")
+    hidden = machine.has_flag("sgx") is None or _too_old(machine) or _switched_off(machine)
+    if silicon is None and hidden:
+        return check.unknown("whether the CPU has SGX", "CPUID, or the flags of a kernel that looks for it")
+    if machine.is_virtual:
+        return check.fatal(
+            "this is a virtual machine, and its hypervisor gives it no SGX",
+            f"on a host with SGX, give it the host's CPU (host-passthrough) and an EPC; {_WITHOUT_SGX}",
+        )
+    if silicon is None and machine.log is None:
+        return check.fatal(
+            f"{cpu} shows no sgx flag; only CPUID or the kernel's log tells if it lacks SGX or has it off",
+            f"run doctor on the machine itself, which tells the two apart; if the CPU lacks it, {_SGX_CPU}",
+        )
+    return check.fatal(f"{cpu} has no SGX", f"{_SGX_CPU}; {_WITHOUT_SGX}")
+
+
+def _kernel(machine: Machine) -> Verdict:
+    check = Check("kernel", ALL_SGX)
+    if _switched_off(machine):
+        return check.fatal(
+            "the kernel argument `nosgx` turns SGX off",
+            "remove it from /etc/default/grub, run update-grub and reboot",
+        )
+    if machine.is_legacy:
+        forks = "Intel's KVM-SGX and QEMU-SGX forks"
+        return check.ok(f"SGX comes from {'an out-of-tree driver' if machine.stack == 'upstream' else forks}")
+    if _too_old(machine):
+        return check.fatal(
+            f"kernel {machine.release} is too old: enclaves need 5.11, and SGX in guests 5.13",
+            f"boot a newer kernel, or {NEWER_SYSTEM}",
+        )
+    if machine.kernel is None:
+        return check.unknown("the kernel's version", "proc/sys/kernel/osrelease")
+    return check.ok(f"kernel {machine.release} is new enough for enclaves")
+
+
+def _firmware(machine: Machine) -> Verdict:
+    check = Check("sgx-firmware", ALL_SGX)
+    if machine.has_flag("sgx") or _driver_runs(machine) or machine.logged(_LOCKED):
+        return check.ok("the firmware has enabled SGX")
+    if machine.has_flag("sgx") is None and not machine.logged(_FIRMWARE_OFF):
+        return check.unknown("whether the firmware has enabled SGX", "proc/cpuinfo")
+    if machine.is_virtual:
+        return check.fatal(
+            "this virtual machine's firmware left SGX disabled, as it does when there is no EPC",
+            "give the virtual machine an EPC: <memory model='sgx-epc'> in libvirt",
+        )
+    return check.fatal(
+        "the CPU has SGX, but it is disabled in the firmware (BIOS)",
+        "set SGX to Enabled, not Software Controlled, in the firmware's setup (checklist in host-setup/)",
+    )
+
+
+def _epc(machine: Machine) -> Verdict | None:
+    check = Check("epc", ALL_SGX)
+    if machine.logged(f"{_LOCKED}. Disable SGX"):
+        return None
+    nodes = epc.by_node(machine)
+    if nodes is None:
+        return check.unknown("whether there is an EPC, or its size,", "sgx_total_bytes or the kernel's log")
+    if nodes:
+        return check.ok(", ".join(f"{size / 2**20:g} MiB on node {node}" for node, size in nodes.items()))
+    built_in = "the driver is part of the kernel, so there is no module to load"
+    if machine.is_virtual:
+        return check.fatal(
+            "this virtual machine has the sgx flag but no EPC",
+            f"give the guest an EPC device: <memory model='sgx-epc'> in libvirt, `epc:` in sgxlab; {built_in}",
+        )
+    return check.fatal(
+        "the CPU advertises SGX, but the firmware reserved no EPC",
+        f"in the firmware's (BIOS) setup, set SGX to Enabled and choose a PRM size; {built_in}",
+    )
+
+
+def _launch_control(machine: Machine) -> Verdict:
+    check = Check("launch-control", ALL_SGX)
+    flag, silicon = machine.has_flag("sgx_lc"), machine.cpuid_bit(7, "ecx", 30)
+    locked = machine.logged(_LOCKED)
+    if machine.has_device(ENCLAVE) or (flag and not locked):
+        return check.ok("launch control is flexible")
+    if machine.is_legacy:
+        return check.ok("the out-of-tree driver needs no flexible launch control")
+    no_guest = "a guest will not help, as it cannot gain what its host lacks"
+    if locked or silicon:
+        return check.fatal(
+            f"the firmware has locked launch control, so the kernel runs no enclave; {no_guest}",
+            "in the firmware's (BIOS) setup, set SGX Launch Control Policy to Unlocked, "
+            "or enable writing to SGXLEPUBKEYHASH",
+        )
+    if flag is None:
+        return check.unknown("whether launch control is flexible", "proc/cpuinfo")
+    other_cpu = f"use a different CPU, one with flexible launch control (FLC), or {_LEGACY_ROUTE}"
+    if silicon is None and machine.log is None:
+        return check.fatal(
+            f"flexible launch control is absent or locked; only CPUID or the log tells which; {no_guest}",
+            f"if the firmware's setup offers it, unlock launch control; otherwise {other_cpu}",
+        )
+    return check.fatal(
+        f"the CPU has no flexible launch control, so the kernel runs no enclave; {no_guest}", other_cpu
+    )
+
+
+def _driver(machine: Machine) -> Verdict | None:
+    """With neither device there is one cause, not two."""
+    if machine.has_device(ENCLAVE) is None or _driver_runs(machine):
+        return None
+    return Check("sgx-driver", ALL_SGX).fatal(
+        f"{ENCLAVE} and {VIRTUAL_EPC} are missing: the kernel's SGX driver has not started",
+        "boot the distribution's stock kernel, or one with CONFIG_X86_SGX and CONFIG_X86_SGX_KVM; "
+        "there is no module to load; in a container, pass the devices in",
+    )
+
+
+def foundations(machine: Machine) -> Iterator[Verdict]:
+    for check in (_cpu, _kernel, _firmware, _epc, _launch_control, _driver):
+        if verdict := check(machine):
+            yield verdict
+            if verdict.status == "fail":
+                return

@@ -1,0 +1,49 @@
+"""The result of one check."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["ok", "warn", "fail"]
+
+INFORMATION: frozenset[str] = frozenset()
+ENCLAVES = frozenset({"enclaves"})
+EPC = frozenset({"epc"})
+ALL_SGX = ENCLAVES | EPC
+ALL_GUESTS = frozenset({"guests", "epc", "shadow"})
+SHADOW = frozenset({"shadow"})
+TIMING = frozenset({"timing"})
+
+PROVISION = "run `ansible-playbook site.yml`"
+CAPTURE = "run doctor on the machine itself, or on a tree that `sgxlab doctor --capture DIR` wrote there"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    check: str
+    status: Status
+    detail: str
+    fix: str = ""
+    needed_for: frozenset[str] = INFORMATION
+    stops_provisioning: bool = False
+    """A fault that site.yml cannot mend, and that makes running it pointless."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    needed_for: frozenset[str] = INFORMATION
+
+    def ok(self, detail: str) -> Verdict:
+        return Verdict(self.name, "ok", detail, "", self.needed_for)
+
+    def warn(self, detail: str, fix: str) -> Verdict:
+        return Verdict(self.name, "warn", detail, fix, self.needed_for)
+
+    def unknown(self, what: str, source: str) -> Verdict:
+        return self.warn(f"cannot tell {what} without {source}", CAPTURE)
+
+    def fail(self, detail: str, fix: str) -> Verdict:
+        return Verdict(self.name, "fail", detail, fix, self.needed_for)
+
+    def fatal(self, detail: str, fix: str) -> Verdict:
+        return Verdict(self.name, "fail", detail, fix, self.needed_for, stops_provisioning=True)
