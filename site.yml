@@ -1,7 +1,10 @@
 ---
-# Makes each inventory host a KVM host with libvirt, the benchmark bundle and the guest image.
-- name: Prepare the controller
-  ansible.builtin.import_playbook: playbooks/controller.yml
+# Makes each inventory host a KVM host that runs enclaves, on bare metal and in guests. See docs/provisioning.md.
+- name: Start practice hosts
+  ansible.builtin.import_playbook: playbooks/practice-hosts.yml
+
+- name: Build the guest image
+  ansible.builtin.import_playbook: playbooks/inputs.yml
 
 - name: Provision the hosts
   ansible.builtin.import_playbook: playbooks/hosts.yml

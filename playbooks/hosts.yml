@@ -11,6 +11,7 @@
     guest_image_sha256: "{{ sgxlab_inputs.image_sha256 }}"
   roles:
     - kvm_host
+    - guest_network
     - benchmark_user
     - benchmark_bundle
     - guest_image
@@ -24,8 +25,10 @@
       vars:
         record:
           user: "{{ benchmark_user_name }}"
+          network: "{{ guest_network_name }}"
           bundle: "{{ benchmark_bundle_folder }}/bundle"
           image: "{{ guest_image_folder }}"
+          image_base: "{{ sgxlab_inputs.image_base | default('debian-13') }}"
           image_sha256: "{{ sgxlab_inputs.image_sha256 }}"
           image_version: "{{ sgxlab_inputs.image_version }}"
           source_version: "{{ sgxlab_inputs.source_version }}"
