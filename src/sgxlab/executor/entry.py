@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from pathlib import Path
 
@@ -20,6 +21,10 @@ def main() -> None:
         from .job import restore
 
         restore()
+    elif role == "evidence":
+        from .evidence import collect
+
+        print(json.dumps(collect(thorough=False)))
     elif role == "agent":
         from .agent import serve
 

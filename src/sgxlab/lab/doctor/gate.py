@@ -1,0 +1,59 @@
+"""The controller's half of playbooks/check.yml: whether site.yml may go on with a host.
+
+`collector` prints the path of the program that prints a host's evidence. `judge` reads that evidence, and the
+inventory's waivers, from standard input.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import sgxlab.executor
+from sgxlab.executor.model import Json
+from sgxlab.lab.archives import write_executor
+from sgxlab.lab.cache import cached, fingerprint
+from sgxlab.lab.doctor import Verdict, examine
+
+_MENDED_BY_FORKS = ("kernel", "launch-control", "sgx-driver", "enclave-device")
+_WAIVER = "To provision this host all the same, set sgxlab_allow_no_sgx=true for it in the inventory."
+
+
+def collector() -> Path:
+    version = fingerprint(Path(sgxlab.executor.__file__).parent)
+    return (
+        cached("executor", version, lambda folder: write_executor(folder / "executor.pyz", {}))
+        / "executor.pyz"
+    )
+
+
+def _sentences(faults: list[Verdict]) -> list[str]:
+    return [f"{fault.check}: {fault.detail}. Fix: {fault.fix}." for fault in faults]
+
+
+def judge(evidence: Json, allow_no_sgx: bool, forks: bool) -> Json:
+    faults = [verdict for verdict in examine(evidence) if verdict.stops_provisioning]
+    of_sgx = [fault for fault in faults if "guests" not in fault.needed_for]
+    waived = of_sgx if allow_no_sgx or forks else []
+    stopping = [fault for fault in faults if fault not in waived]
+    return {
+        "stop": _sentences(stopping) + ([_WAIVER] if stopping and stopping == of_sgx else []),
+        "waived": [fault.detail for fault in waived],
+        "has_sgx": not any(
+            "enclaves" in fault.needed_for and not (forks and fault.check in _MENDED_BY_FORKS)
+            for fault in faults
+        ),
+    }
+
+
+def main() -> None:
+    if sys.argv[1:] == ["collector"]:
+        print(collector())
+        return
+    request = json.load(sys.stdin)
+    # A login banner or sudo's lecture can come first.
+    evidence = json.loads(request["output"][request["output"].index('{"files"') :])
+    print(json.dumps(judge(evidence, request["allow_no_sgx"], request["forks"])))
+
+
+if __name__ == "__main__":
+    main()
