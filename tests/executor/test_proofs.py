@@ -4,7 +4,7 @@ from support.machines import tree_with
 from sgxlab.executor import proofs
 from sgxlab.executor.domains import parse_counters
 from sgxlab.executor.facts import machine_kind
-from sgxlab.executor.other_guests import running_guests
+from sgxlab.executor.occupants import running_guests
 
 NESTED = {"pf_guest": 0, "invlpg": 0, "pf_fixed": 41072, "exits": 90000}
 SHADOW = {"pf_guest": 18697, "invlpg": 42555, "pf_fixed": 49505, "exits": 300000}

@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from support.machines import sgx_host
+from support.machines import lacking, sgx_host
 
 from sgxlab import assets
 from sgxlab.errors import SgxlabError
@@ -12,7 +12,7 @@ from sgxlab.store.records import Attempt, Visit
 from sgxlab.workloads import load_experiment
 
 PAGING = load_experiment(assets.path("experiments/paging.yml")).experiment
-NO_SGX = {"enclaves": False, "virtual_epc": False}
+NO_SGX = {"findings": lacking("enclaves", "epc")}
 
 
 def first_round(survey, allow_fallback=False):
@@ -57,11 +57,11 @@ def test_the_fallback_is_the_simulator_where_it_was_built(built, runtime):
     visits = first_round(sgx_host(**NO_SGX, bundle={"path": "/b", "runtimes": built}), allow_fallback=True)
     assert runtimes(visits) == {runtime}
     assert "sgx-epc" not in visits["nested"]["guest"]["xml"]
-    assert "no EPC" in visits["nested"]["label"]["omissions"][0]
+    assert "EPC was left out" in visits["nested"]["label"]["omissions"][0]
 
 
 def test_bare_metal_falls_back_too_when_only_guests_lack_sgx():
-    assert runtimes(first_round(sgx_host(virtual_epc=False), allow_fallback=True)) == {"sgx-sim"}
+    assert runtimes(first_round(sgx_host(findings=lacking("epc")), allow_fallback=True)) == {"sgx-sim"}
 
 
 def test_a_setting_that_the_host_lacks_is_refused_or_recorded():

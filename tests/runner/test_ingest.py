@@ -32,12 +32,23 @@ def spool(run, *frames):
     )
     opening = Frame({"record": "opening", "label": label.model_dump(), "boot_id": "b", "started": "now"})
     trial = {"record": "trial", "key": keys[0], "outputs": [], "runs": [1.5], "problem": "", "seconds": 2}
+    trial["kernel_log"] = {"host": []}
     return b"".join(map(encode, [opening, check("before", "proved"), Frame(trial, [b"", b""]), *frames]))
 
 
 def check(when, status):
     proof = {"name": "paging", "status": status, "expected": "shadow", "detail": "no INVLPG exits"}
-    return Frame({"record": "proofs", "when": when, "proofs": [proof], "settings": {}, "provenance": {}})
+    return Frame(
+        {
+            "record": "proofs",
+            "when": when,
+            "proofs": [proof],
+            "settings": {},
+            "provenance": {},
+            "omitted": {},
+            "warnings": {},
+        }
+    )
 
 
 def test_a_mismatch_after_the_trials_voids_them(run):

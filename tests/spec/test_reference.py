@@ -20,10 +20,7 @@ def section_table(section):
 
 
 def factor_table(factors):
-    rows = [
-        f"| `{f.name}` | {f.description} | {f'`{f.default}`' if f.default else 'unchanged'} |"
-        for f in factors
-    ]
+    rows = [f"| `{f.key}` | {f.description} | {f'`{f.default}`' if f.default else '-'} |" for f in factors]
     return "\n".join(["| key | meaning | default |", "|---|---|---|", *rows])
 
 

@@ -1,8 +1,10 @@
 """What keeps a number from being a plain measurement of what was asked for."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sgxlab.spec.experiment import Case
 from sgxlab.store.records import Attempt, Visit
 
 
@@ -30,12 +32,18 @@ _MACHINES = {
 _SIMULATOR = Caveat(
     2, "SGX simulator", "The SDK's simulator ran in place of SGX. It has none of the hardware's costs."
 )
+_BLIND_COUNTERS = Caveat(
+    5,
+    "counts outside the enclave only",
+    "Hardware counters skip enclave code unless a debug enclave opts in, as with SGX_DBG_OPTIN=1.",
+)
 QUICK = Caveat(6, "quick run", "Run with --quick: too few samples and rounds to publish.")
 
 
 def of_visit(visit: Visit) -> set[Caveat]:
     caveats = {_MACHINES[visit.machine]} if visit.machine in _MACHINES else set()
     caveats |= {Caveat(4, "settings omitted", omission) for omission in visit.omissions}
+    caveats |= {Caveat(4, label, sentence) for label, sentence in visit.warnings.items()}
     caveats |= {
         Caveat(5, f"{proof.name} unproved", f"Nothing observed shows that {proof.name} was as asked for.")
         for proof in visit.proofs
@@ -54,6 +62,13 @@ def of_attempt(attempt: Attempt) -> set[Caveat]:
         )
         return {Caveat(1, "no enclave", sentence)}
     return set()
+
+
+def of_case(case: Case, visit: Visit) -> set[Caveat]:
+    command = case.command or ""
+    has_sgx = visit.provenance.get("host", {}).get("enclave_features")
+    blind = has_sgx and re.search(r"\bperf\s+(stat|record)\b", command) and "SGX_DBG_OPTIN" not in command
+    return {_BLIND_COUNTERS} if blind else set()
 
 
 def labels(caveats: Iterable[Caveat]) -> list[str]:

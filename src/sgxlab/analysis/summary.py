@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from sgxlab.analysis import caveats
 from sgxlab.analysis.baselines import with_ratios
+from sgxlab.analysis.caveats import Caveat
+from sgxlab.analysis.consistency import inconsistencies
 from sgxlab.analysis.rows import Row
 from sgxlab.store.counting import Trial
 from sgxlab.store.records import Manifest, Series, Visit
@@ -45,7 +47,8 @@ def summarize(manifest: Manifest, trials: Iterable[Trial], read: ReadSamples) ->
             where = trial.visit.machine, unlike.get(trial.visit.host, "")
             identity = _Identity(case, metric, platform, trial.attempt.runtime, *where)
             parts[identity].append((trial, series))
-    rows = [_row(manifest, identity, parts[identity], read) for identity in sorted(parts)]
+    by_host = inconsistencies(trial.visit for trial in trials)
+    rows = [_row(manifest, identity, parts[identity], read, by_host) for identity in sorted(parts)]
     return with_ratios(rows, experiment)
 
 
@@ -64,8 +67,13 @@ def _hosts_to_keep_apart(visits: Iterable[Visit]) -> dict[str, str]:
 
 
 def _row(
-    manifest: Manifest, identity: _Identity, parts: list[tuple[Trial, Series]], read: ReadSamples
+    manifest: Manifest,
+    identity: _Identity,
+    parts: list[tuple[Trial, Series]],
+    read: ReadSamples,
+    by_host: dict[str, set[Caveat]],
 ) -> Row:
+    case = manifest.experiment.cases[identity.case]
     pooled = np.empty(sum(series.count for _, series in parts))
     medians = {}
     found = {caveats.QUICK} if manifest.quick else set()
@@ -76,9 +84,10 @@ def _row(
         start += series.count
         medians[trial.visit.host, trial.visit.round] = _median(values)
         found |= caveats.of_visit(trial.visit) | caveats.of_attempt(trial.attempt)
+        found |= caveats.of_case(case, trial.visit) | by_host[trial.visit.host]
     _, series = parts[0]
     return Row(
-        case=manifest.experiment.cases[identity.case],
+        case=case,
         platform=manifest.experiment.platforms[identity.platform],
         metric=series.metric,
         unit=series.unit,

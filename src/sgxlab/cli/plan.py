@@ -109,9 +109,19 @@ def _host_changes(experiment: Experiment) -> list[str]:
     values: dict[str, set[str]] = defaultdict(set)
     for platform in experiment.platforms:
         for name, value in platform.host.items():
-            values[name].add(value)
-    remarks = {"paging": " (reloads KVM's module, so no other guest may be running)"}
-    return [f"{name}: {', '.join(sorted(used))}{remarks.get(name, '')}" for name, used in values.items()]
+            values[name].add(platform.labels.get(name, value))
+    reboot = " (reboots the host, which needs --allow-reboot)"
+    remarks = {
+        "paging": " (reloads KVM's module, so no other guest may be running)",
+        "host_epc": " (a paused guest holds the rest)",
+        "kernel": reboot,
+        "kernel_args": reboot,
+    }
+    return [
+        f"{name}: {', '.join(sorted(used))}{remarks.get(name, '')}"
+        for name, used in values.items()
+        if name not in ("cpus", "numa_node", "epc_reserve")
+    ]
 
 
 def _with_identical_commands(experiment: Experiment) -> list[str]:

@@ -27,12 +27,19 @@ def run(
     allow_fallback: Annotated[
         bool, typer.Option("--allow-fallback", help="Do without what the host lacks, and label the results.")
     ] = False,
+    allow_reboot: Annotated[
+        bool, typer.Option("--allow-reboot", help="Reboot hosts for `kernel` and `kernel_args`.")
+    ] = False,
+    allow_insecure: Annotated[
+        bool, typer.Option("--allow-insecure", help="Apply settings that weaken the host's security.")
+    ] = False,
     report: Annotated[bool, typer.Option("--report", help="Write the report at the end.")] = False,
 ) -> None:
     """Run an experiment on the inventory's hosts."""
     from sgxlab.runner.run import RunOptions, run_experiment
 
-    outcome = run_experiment(find_experiment(file), RunOptions(inventory, limit, out, quick, allow_fallback))
+    options = RunOptions(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure)
+    outcome = run_experiment(find_experiment(file), options)
     folder = shlex.quote(str(outcome.run.path))
     if not outcome.interrupted:
         print_summary(outcome.run)

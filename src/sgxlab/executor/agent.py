@@ -7,29 +7,56 @@ import json
 import os
 import pwd
 import signal
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from . import facts
+from . import confinement, enclave_support, facts
 from .frames import BrokenFrame, Frame, decode, encode
+from .kernel_log import KernelLog
 from .model import Json
 from .process import Processes
+from .tools import SYSTEM_PATH
 from .tree import Tree
 from .trial import TrialRunner, remove_tree
 
 CHANNEL_NAME = "sgxlab.agent"
-_WORKLOAD_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 def _become(user: str) -> dict[str, str]:
-    """Returns the workloads' environment, which is the same on host and guest."""
+    """Returns the workloads' environment, which is the same on host and guest.
+
+    Root stays the saved user id, for `_run_as_root`. A workload loses it when it is executed.
+    """
     account = pwd.getpwnam(user)
     os.initgroups(user, account.pw_gid)
-    os.setgid(account.pw_gid)
-    os.setuid(account.pw_uid)
-    return {"PATH": _WORKLOAD_PATH, "HOME": account.pw_dir, "USER": user, "LANG": "C.UTF-8"}
+    os.setresgid(account.pw_gid, account.pw_gid, 0)
+    os.setresuid(account.pw_uid, account.pw_uid, 0)
+    return {"PATH": SYSTEM_PATH, "HOME": account.pw_dir, "USER": user, "LANG": "C.UTF-8"}
+
+
+def _regain_root() -> None:
+    os.setresuid(0, 0, 0)
+    os.setresgid(0, 0, 0)
+    os.setgroups([])
+
+
+def _run_as_root(script: str) -> Frame:
+    # A file, not a pipe, because the script may leave a daemon that keeps its output open.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        status = subprocess.call(
+            ["/bin/sh", "-c", script],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            env={"PATH": SYSTEM_PATH, "HOME": "/root"},
+            preexec_fn=_regain_root,
+        )
+        output.seek(0)
+        errors.seek(0)
+        return Frame({"status": status}, [output.read(), errors.read()])
 
 
 def _hash_bundle(bundle: Path) -> dict[str, str]:
@@ -39,14 +66,24 @@ def _hash_bundle(bundle: Path) -> dict[str, str]:
 
 def _observe(bundle: str | None) -> Json:
     tree = Tree()
+    placement = {"allowed_cpus": sorted(os.sched_getaffinity(0)), "memory_nodes": confinement.bound_nodes()}
     return {
-        "machine": {**facts.describe(tree), "allowed_cpus": sorted(os.sched_getaffinity(0))},
+        "machine": {**facts.describe(tree), **placement},
         "bundle": _hash_bundle(Path(bundle)) if bundle else {},
+        "enclave_access": enclave_support.access_problem(tree),
     }
 
 
-def serve(incoming: int, outgoing: int) -> None:
-    """The first frame says where things are; each later one asks for an observation or a trial."""
+def _set_up(setup: Json) -> dict[str, str]:
+    if setup.get("thp"):
+        Path(facts.THP_POLICY).write_text(setup["thp"])
+    confinement.confine(setup.get("cpus"), setup.get("numa_node"))
+    environment = _become(setup["user"]) if setup["user"] else dict(os.environ)
+    return {**environment, "SGXLAB_EPC_BYTES": str(facts.epc_bytes(Tree()) - setup.get("held_epc", 0))}
+
+
+def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
+    """The first frame says where things are; each later one asks for a trial, a script or an observation."""
 
     def receive() -> Json:
         return decode(lambda count: os.read(incoming, count)).header
@@ -56,16 +93,21 @@ def serve(incoming: int, outgoing: int) -> None:
         while data:
             data = data[os.write(outgoing, data) :]
 
+    def answer(request: Json) -> Frame:
+        if "trial" in request:
+            return runner.run(request["trial"])
+        return _run_as_root(request["script"]) if "script" in request else Frame(_observe(setup["bundle"]))
+
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     setup = receive()
-    environment = _become(setup["user"]) if setup["user"] else dict(os.environ)
-    scratch = Path(tempfile.mkdtemp(prefix="visit-", dir=setup["scratch"] or environment["HOME"]))
+    environment = _set_up(setup)
+    scratch = Path(tempfile.mkdtemp(prefix="visit-", dir=setup.get("scratch") or environment["HOME"]))
     runner = TrialRunner(Processes(environment), scratch, Path(setup["files"]), setup["bundle"] or "")
     try:
         send(Frame({}))
         while True:
-            request = receive()
-            send(runner.run(request["trial"]) if "trial" in request else Frame(_observe(setup["bundle"])))
+            reply = answer(receive())
+            send(Frame({**reply.header, "kernel_log": log.new_warnings() if log else []}, reply.blobs))
     except BrokenFrame:
         return
     finally:
@@ -79,6 +121,6 @@ def serve_in_guest() -> None:
                 channel = os.open(f"/dev/{name.parent.name}", os.O_RDWR)
                 # A write blocks until the host has connected; a read would report the end of the stream.
                 os.write(channel, encode(Frame({})))
-                serve(channel, channel)
+                serve(channel, channel, KernelLog())
                 return
         time.sleep(0.1)

@@ -13,7 +13,7 @@ from typing import Iterator
 from . import places
 from .channel import Channel
 from .journal import Journal
-from .model import Job
+from .model import Job, VisitPlan
 from .tree import Tree
 
 
@@ -37,7 +37,7 @@ def _scratch(job: Job, folder: Path, journal: Journal) -> Path:
 
 
 @contextlib.contextmanager
-def trial_runner_on_host(job: Job, folder: Path, journal: Journal) -> Iterator[Channel]:
+def trial_runner_on_host(plan: VisitPlan, job: Job, folder: Path, journal: Journal) -> Iterator[Channel]:
     scratch = str(_scratch(job, folder, journal))
     ours, theirs = socket.socketpair()
     with theirs:
@@ -49,9 +49,10 @@ def trial_runner_on_host(job: Job, folder: Path, journal: Journal) -> Iterator[C
         if cgroup:
             (cgroup / "cgroup.procs").write_text(str(agent.pid))
         channel = Channel(ours, "the trial runner")
-        channel.ask(
-            {"user": job["user"], "scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
-        )
+        files = {"scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
+        held_epc = sum(holder["epc"] for holder in plan["company"])
+        placement = {"cpus": plan["cpus"], "numa_node": plan["numa_node"], "held_epc": held_epc}
+        channel.ask({"user": job["user"], **files, **placement})
         yield channel
     finally:
         agent.terminate()

@@ -34,21 +34,25 @@ def module_change(tree: Tree, module: str, overrides: dict[str, str]) -> Json:
 
 def apply(tree: Tree, change: Json) -> None:
     if change["kind"] == "file":
-        _write(tree, change["path"], change["new"])
+        _write(tree, change, change["new"])
     elif change["kind"] == "module":
         _reload(tree, change["module"], change["new"])
     elif change["kind"] == "folder":
         tree.path(change["path"]).mkdir(mode=0o750, parents=True)
+    elif change["kind"] == "service":
+        run("systemctl", "stop", change["name"])
 
 
 def undo(tree: Tree, change: Json) -> None:
     """Safe to repeat, and safe when the change never happened."""
     if change["kind"] == "file":
-        _write(tree, change["path"], change["old"])
+        _write(tree, change, change["old"])
     elif change["kind"] == "module":
         _reload(tree, change["module"], change["old"])
     elif change["kind"] == "folder":
         shutil.rmtree(tree.path(change["path"]), ignore_errors=True)
+    elif change["kind"] == "service":
+        run("systemctl", "start", change["name"])
     elif change["kind"] == "guest":
         domains.destroy_if_ours(change["name"], change["run_id"])
 
@@ -57,13 +61,15 @@ def survives_reboot(change: Json) -> bool:
     return bool(change["kind"] == "folder")
 
 
-def _write(tree: Tree, path: str, value: str) -> None:
-    if tree.choice(path) == value:
+def _write(tree: Tree, change: Json, value: str | None) -> None:
+    path = change["path"]
+    if value is None or tree.choice(path) == value:
         return
     try:
         tree.path(path).write_text(value)
     except OSError as error:
-        raise Failure(f"cannot write {value} to {path}: {error.strerror}") from None
+        if not change.get("may_be_refused"):
+            raise Failure(f"cannot write {value} to {path}: {error.strerror}") from None
 
 
 def _reload(tree: Tree, module: str, parameters: dict[str, str]) -> None:

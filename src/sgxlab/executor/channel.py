@@ -40,3 +40,12 @@ class Channel:
         steps = sum(step["timeout"] for step in trial["setup"] + trial["teardown"])
         runs = trial["measure"]["timeout"] * (trial["warmup"] + trial["repeat"])
         return self.ask({"trial": trial}, steps + runs + _ANSWER_SECONDS)
+
+    def run_as_root(self, script: str) -> str:
+        reply = self.ask({"script": script})
+        output, errors = (blob.decode(errors="replace") for blob in reply.blobs)
+        if reply.header["status"] != 0:
+            raise Failure(
+                f"a script in {self._peer} exited with status {reply.header['status']}: {errors[-2000:]}"
+            )
+        return output

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from .failures import Failure
 from .tools import virsh
 
 METADATA_NAMESPACE = "urn:sgxlab:guest"
+_PROVING_COUNTERS = ("exits", "pf_guest", "pf_fixed", "invlpg", "pages_4k", "pages_2m", "pages_1g")
 
 
 def destroy_if_ours(name: str, run_id: str) -> None:
@@ -19,7 +22,10 @@ def destroy_if_ours(name: str, run_id: str) -> None:
 
 
 def qemu_pid(name: str) -> int:
-    return int(Path(f"/run/libvirt/qemu/{name}.pid").read_text())
+    try:
+        return int(Path(f"/run/libvirt/qemu/{name}.pid").read_text())
+    except FileNotFoundError:
+        raise Failure(f"the guest {name} stopped unexpectedly") from None
 
 
 def parse_counters(domstats: str) -> dict[str, int]:
@@ -30,6 +36,24 @@ def parse_counters(domstats: str) -> dict[str, int]:
     return counters
 
 
+def _debugfs_counters(qemu: int) -> dict[str, int]:
+    files = (
+        file for file in Path("/sys/kernel/debug/kvm").glob(f"{qemu}-*/*") if file.name in _PROVING_COUNTERS
+    )
+    try:
+        return {file.name: int(file.read_text()) for file in files}
+    except OSError:
+        return {}
+
+
 def kvm_counters(name: str) -> dict[str, int]:
-    # Not debugfs, which a kernel in lockdown refuses.
-    return parse_counters(virsh("domstats", "--vm", "--vcpu", name))
+    """A kernel in lockdown refuses debugfs, so that is only for libvirt before 8.9, which has no `--vm`."""
+    with suppress(Failure):
+        counters = parse_counters(virsh("domstats", "--vm", "--vcpu", name))
+        if "exits" in counters:
+            return counters
+    return _debugfs_counters(qemu_pid(name))
+
+
+def is_paused(name: str) -> bool:
+    return name in virsh("list", "--name", "--state-paused").splitlines()

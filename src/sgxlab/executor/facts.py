@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from . import enclave_support
 from .model import Json
 from .tree import Tree, parse_cpu_list
 
+THP_POLICY = "/sys/kernel/mm/transparent_hugepage/enabled"
 _CPUS = "/sys/devices/system/cpu"
 _EMULATORS = ("TCGTCGTCGTCG",)
 
@@ -23,9 +25,15 @@ def cpu_flags(tree: Tree) -> list[str]:
     return tree.fields("/proc/cpuinfo").get("flags", "").split()
 
 
-def epc_by_node(tree: Tree) -> dict[str, int]:
+def epc_bytes(tree: Tree) -> int:
+    """Older kernels do not say, so there the CPU is asked."""
     files = tree.glob("/sys/devices/system/node/node*/x86/sgx_total_bytes")
-    return {re.findall(r"node(\d+)", file)[0]: int(tree.read(file) or 0) for file in files}
+    return sum(int(tree.read(file) or 0) for file in files) if files else enclave_support.epc_by_cpuid()
+
+
+def numa_nodes(tree: Tree) -> dict[str, list[int]]:
+    files = tree.glob("/sys/devices/system/node/node*/cpulist")
+    return {re.findall(r"node(\d+)", file)[-1]: parse_cpu_list(tree.read(file)) for file in files}
 
 
 def cores(tree: Tree) -> list[list[int]]:
@@ -46,10 +54,15 @@ def describe(tree: Tree) -> Json:
         "microcode": cpu.get("microcode"),
         "cpus": len(parse_cpu_list(tree.read(f"{_CPUS}/online"))),
         "memory": int(tree.fields("/proc/meminfo").get("MemTotal", "0").split()[0]) * 1024,
-        "epc": sum(epc_by_node(tree).values()),
+        "epc": epc_bytes(tree),
+        "enclave_features": enclave_support.features(),
+        "flags": cpu.get("flags", ""),
+        "mitigations": {
+            file.rpartition("/")[2]: tree.read(file) for file in tree.glob(f"{_CPUS}/vulnerabilities/*")
+        },
         "system": system.group(1) if system else None,
         "kernel": tree.read("/proc/sys/kernel/osrelease"),
         "kernel_args": tree.read("/proc/cmdline"),
         "clock_source": tree.read("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
-        "thp": tree.choice("/sys/kernel/mm/transparent_hugepage/enabled"),
+        "thp": tree.choice(THP_POLICY),
     }

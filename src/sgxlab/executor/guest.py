@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import pwd
+import shutil
 import socket
 import tarfile
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from . import places
+from . import domains, places
 from .channel import Channel
 from .failures import Failure
 from .journal import Journal
@@ -20,6 +19,12 @@ from .tools import run, virsh
 
 QEMU_USER = "libvirt-qemu"
 _GUEST_USER = "sgxlab"
+_MISLEADING_ERRORS = {
+    "invalid object type: memory-backend-epc": "QEMU says that when it cannot open /dev/sgx_vepc, and need not be "
+    "rebuilt; `sgxlab doctor` tells whether the device is missing or not permitted",
+    "sgx-epc.unavailable-features": "this libvirt is too old for a virtual EPC; it takes 8.10, as in Debian 12",
+    "preallocating memory failed": "the host has too little free EPC; `sgxlab doctor` shows how much there is",
+}
 
 
 def _write_payload(file: Path, job: Job, job_folder: Path) -> None:
@@ -31,19 +36,27 @@ def _write_payload(file: Path, job: Job, job_folder: Path) -> None:
             payload.add(Path(job["bundle"]).resolve(), "bundle")
 
 
-def _create(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> None:
+def explain(failure: Failure) -> Failure:
+    fixes = (fix for symptom, fix in _MISLEADING_ERRORS.items() if symptom in failure.cause)
+    return Failure(failure.cause, next(fixes, failure.fix))
+
+
+def create(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> None:
     folder = Path(plan["folder"])
     journal.make({"kind": "folder", "path": str(folder)})
-    qemu = pwd.getpwnam(QEMU_USER)
     run(
         "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", plan["image"], str(folder / "overlay.qcow2")
     )
     _write_payload(folder / "payload.img", job, job_folder)
     definition = job_folder / "domain.xml"
     definition.write_text(plan["xml"], encoding="utf-8")
-    os.chown(folder, qemu.pw_uid, qemu.pw_gid)
+    shutil.chown(folder, QEMU_USER)
     journal.make({"kind": "guest", "name": plan["name"], "run_id": job["run_id"]})
-    virsh("create", str(definition))
+    try:
+        # libvirt has allocated the EPC before a guest runs, so one that only holds EPC never has to.
+        virsh("create", str(definition), *(["--paused"] if plan["role"] == "holder" else []))
+    except Failure as failure:
+        raise explain(failure) from None
 
 
 def console(plan: GuestPlan) -> bytes:
@@ -53,20 +66,27 @@ def console(plan: GuestPlan) -> bytes:
         return b""
 
 
+def _await_boot(plan: GuestPlan, channel: Channel) -> None:
+    try:
+        channel.receive(plan["boot_timeout"])
+    except Failure as failure:
+        fix = "see console.log in the visit's logs"
+        if domains.is_paused(plan["name"]):
+            fix = "KVM stopped it; `sgxlab doctor` tells whether this host's /dev/kvm can boot a kernel"
+        raise Failure(f"the guest did not boot: {failure.cause}", fix) from None
+
+
 @contextmanager
 def trial_runner_in_guest(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> Iterator[Channel]:
-    _create(plan, job, job_folder, journal)
+    create(plan, job, job_folder, journal)
     with socket.socket(socket.AF_UNIX) as connection:
         with short_address(Path(plan["folder"], "agent.sock")) as address:
             connection.connect(address)
         channel = Channel(connection, "the guest")
-        try:
-            channel.receive(plan["boot_timeout"])
-        except Failure as failure:
-            raise Failure(
-                f"the guest did not boot: {failure.cause}", "see console.log in the visit's logs"
-            ) from None
+        _await_boot(plan, channel)
         payload = places.PAYLOAD_IN_GUEST
         bundle = str(payload / "bundle") if job["bundle"] else None
-        channel.ask({"user": _GUEST_USER, "scratch": None, "files": str(payload / "files"), "bundle": bundle})
+        channel.ask(
+            {"user": _GUEST_USER, "files": str(payload / "files"), "bundle": bundle, "thp": plan["thp"]}
+        )
         yield channel

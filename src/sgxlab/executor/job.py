@@ -15,7 +15,7 @@ from .failures import Cancelled, Failure, Refusal
 from .journal import Journal
 from .lock import host_lock
 from .model import Job, Json
-from .other_guests import refuse_change_under, running_guests
+from .occupants import refuse_change_under, running_guests
 from .rendezvous import Rendezvous
 from .tree import Tree
 from .visit import Visit

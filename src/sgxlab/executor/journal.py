@@ -24,9 +24,10 @@ class Journal:
         same_boot = written["boot_id"] == self._tree.boot_id()
         return [change for change in written["changes"] if same_boot or changes.survives_reboot(change)]
 
-    def make(self, change: Json) -> None:
-        self._save([*self.pending(), change])
-        changes.apply(self._tree, change)
+    def make(self, *wanted: Json) -> None:
+        self._save([*self.pending(), *wanted])
+        for change in wanted:
+            changes.apply(self._tree, change)
 
     def undo_all(self) -> None:
         """Newest first. A change that cannot be undone stays in the journal and does not stop the others."""

@@ -36,9 +36,13 @@ class GuestPlan(TypedDict):
     folder: str
     """Holds the overlay, the payload, the console log and the channel that `xml` names."""
     image: str
+    role: str
+    """`measured`; a neighbour that is `idle` or `busy`; or the `holder` of EPC that the host must not have."""
     cpus: list[int]
     """The host CPU of each vCPU."""
     epc: int
+    thp: str | None
+    invariant_tsc: bool
     boot_timeout: float
 
 
@@ -46,7 +50,19 @@ class VisitPlan(TypedDict):
     label: Json
     """The controller's own notes on the visit, spooled unread. Its `id` names the spool file."""
     settings: dict[str, str]
+    cpus: list[int] | None
+    """Where a bare-metal workload, or every thread of the guest's QEMU, must stay."""
+    numa_node: int | None
     guest: GuestPlan | None
+    company: list[GuestPlan]
+    """Our other guests, started first."""
+    epc_for_guests: int
+    """What guests may hold in all, other people's too."""
+    epc_left_to_host: int | None
+    """Set where the experiment names the host's EPC."""
+    enclaves: bool
+    hold: Json | None
+    """For a hands-on guest: the `script` to run in it as root, before sleeping until the job is cancelled."""
     trials: list[str]
     """Keys of the job's trials, in order."""
 
@@ -56,6 +72,7 @@ class Job(TypedDict):
     run_id: str
     holder: str
     """Who to name to someone who finds the host locked."""
+    allow_fallback: bool
     bundle: str | None
     user: str | None
     """The account that workloads run as, where the executor is root."""

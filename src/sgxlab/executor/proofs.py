@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from .model import Json
 from .tree import Tree, parse_cpu_list
@@ -13,9 +13,11 @@ _SHADOW_ONLY_COUNTERS = ("pf_guest", "invlpg")
 _SHADOW_AT_LEAST = 1000
 _NESTED_AT_MOST = 100
 _HUGE_SHARE_AT_LEAST = 0.5
+# A busy neighbour may have to share its CPUs with the measured guest.
+_BUSY_FROM = 0.15
 
 
-def _proof(name: str, expected: Any, holds: bool | None, detail: str, evidence: Json) -> Json:
+def proof(name: str, expected: Any, holds: bool | None, detail: str, evidence: Json) -> Json:
     status = {True: "proved", False: "mismatch", None: "unproved"}[holds]
     return {"name": name, "status": status, "expected": str(expected), "detail": detail, "evidence": evidence}
 
@@ -26,7 +28,7 @@ def prove_settings(wanted: dict[str, str], observed: dict[str, str]) -> Json:
         f"{name} reads {observed.get(name)}" for name, value in wanted.items() if observed.get(name) != value
     ]
     expected = ", ".join(f"{name}={value}" for name, value in wanted.items())
-    return _proof("settings", expected, not wrong, "; ".join(wrong) or "all read back as expected", observed)
+    return proof("settings", expected, not wrong, "; ".join(wrong) or "all read back as expected", observed)
 
 
 def prove_paging(mode: str, counters: dict[str, int]) -> Json:
@@ -34,11 +36,11 @@ def prove_paging(mode: str, counters: dict[str, int]) -> Json:
         name: counters[name] for name in (*_SHADOW_ONLY_COUNTERS, "pf_fixed", "exits") if name in counters
     }
     if not all(name in counters for name in _SHADOW_ONLY_COUNTERS) or not counters.get("exits"):
-        return _proof("paging", mode, None, "KVM's counters are not available", evidence)
+        return proof("paging", mode, None, "KVM's counters are not available", evidence)
     events = sum(counters[name] for name in _SHADOW_ONLY_COUNTERS)
     seen = "shadow" if events >= _SHADOW_AT_LEAST else "nested" if events <= _NESTED_AT_MOST else None
     detail = f"KVM handled {counters['pf_guest']:,} guest page faults and {counters['invlpg']:,} INVLPGs"
-    return _proof("paging", mode, None if seen is None else seen == mode, detail, evidence)
+    return proof("paging", mode, None if seen is None else seen == mode, detail, evidence)
 
 
 def guest_memory_backing(smaps: str) -> dict[str, int]:
@@ -59,44 +61,77 @@ def prove_huge_pages(policy: str, counters: dict[str, int], backing: dict[str, i
     evidence = {name: count for name, count in counters.items() if name.startswith("pages_")}
     evidence.update(backing)
     if "pages_2m" not in counters or policy not in ("always", "madvise", "never"):
-        return _proof(
+        return proof(
             "thp", policy, None, "KVM's counters are not available, or the policy differs by size", evidence
         )
     huge = counters["pages_2m"] + counters.get("pages_1g", 0)
     detail = f"KVM maps {huge:,} huge and {counters.get('pages_4k', 0):,} small pages"
     if policy == "never":
-        return _proof("thp", policy, huge == 0 and not backing.get("huge_bytes"), detail, evidence)
+        return proof("thp", policy, huge == 0 and not backing.get("huge_bytes"), detail, evidence)
     if not backing.get("resident_bytes"):
-        return _proof("thp", policy, huge > 0, detail, evidence)
+        return proof("thp", policy, huge > 0, detail, evidence)
     share = backing["huge_bytes"] / backing["resident_bytes"]
     detail += f"; huge pages back {share:.0%} of the guest's resident memory"
-    return _proof("thp", policy, huge > 0 and share >= _HUGE_SHARE_AT_LEAST, detail, evidence)
+    return proof("thp", policy, huge > 0 and share >= _HUGE_SHARE_AT_LEAST, detail, evidence)
 
 
-def vcpu_affinities(tree: Tree, qemu: int) -> list[list[int]]:
-    threads = {}
+class Threads(NamedTuple):
+    vcpus: list[list[int]]
+    """Where each vCPU may run."""
+    all: list[int]
+    """Where any of QEMU's own threads may run."""
+
+
+def thread_affinities(tree: Tree, qemu: int) -> Threads:
+    vcpus, anywhere = {}, set()
     for task in tree.glob(f"/proc/{qemu}/task/*"):
         status = tree.fields(f"{task}/status")
-        vcpu = re.fullmatch(r"CPU (\d+)/KVM", status.get("Name", ""))
+        name, cpus = status.get("Name", ""), parse_cpu_list(status.get("Cpus_allowed_list"))
+        vcpu = re.fullmatch(r"CPU (\d+)/KVM", name)
         if vcpu:
-            threads[int(vcpu.group(1))] = parse_cpu_list(status["Cpus_allowed_list"])
-    return [threads[vcpu] for vcpu in sorted(threads)]
+            vcpus[int(vcpu.group(1))] = cpus
+        # KVM adds a thread of its own to the process.
+        if not name.startswith("kvm-"):
+            anywhere.update(cpus)
+    return Threads([vcpus[vcpu] for vcpu in sorted(vcpus)], sorted(anywhere))
+
+
+def bound_nodes(numa_maps: str) -> list[int]:
+    return parse_cpu_list(",".join(sorted(set(re.findall(r"^\w+ bind\S*:(\S+)", numa_maps, re.MULTILINE)))))
+
+
+def prove_placement(cpus: list[int], node: int | None, allowed: list[int], nodes: list[int]) -> Json:
+    expected = f"CPUs {cpus}" + ("" if node is None else f", node {node}")
+    holds = bool(allowed) and set(allowed) <= set(cpus) and (node is None or nodes == [node])
+    detail = f"it may run on CPUs {allowed}, with memory from {f'nodes {nodes}' if nodes else 'any node'}"
+    return proof("placement", expected, holds, detail, {"cpus": allowed, "nodes": nodes})
+
+
+def prove_reading(name: str, wanted: str, seen: str | None) -> Json:
+    return proof(name, wanted, seen == wanted, f"it reads {seen}", {})
+
+
+def prove_invariant_tsc(flags: list[str], clock_source: str | None) -> Json:
+    holds = "nonstop_tsc" in flags
+    detail = f"the guest's CPU {'has' if holds else 'lacks'} it, and its clock source is {clock_source}"
+    return proof("invtsc", "present", holds, detail, {})
+
+
+def prove_neighbour(role: str, running: bool, load: float | None) -> Json:
+    if not running or load is None:
+        return proof("neighbour", role, running, "it is running" if running else "it has stopped", {})
+    holds = (load >= _BUSY_FROM) == (role == "busy")
+    return proof("neighbour", role, holds, f"it kept its vCPUs {load:.0%} busy", {"load": round(load, 3)})
 
 
 def prove_pinning(cpus: list[int], affinities: list[list[int]]) -> Json:
     if not affinities:
-        return _proof("pinning", cpus, None, "QEMU does not name its vCPU threads", {})
+        return proof("pinning", cpus, None, "QEMU does not name its vCPU threads", {})
     holds = affinities == [[cpu] for cpu in cpus]
-    return _proof("pinning", cpus, holds, f"the vCPUs may run on {affinities}", {"affinities": affinities})
-
-
-def prove_epc(wanted: int, seen: int) -> Json:
-    return _proof(
-        "epc", wanted, seen == wanted, f"the guest's kernel sees {seen:,} bytes of EPC", {"epc": seen}
-    )
+    return proof("pinning", cpus, holds, f"the vCPUs may run on {affinities}", {"affinities": affinities})
 
 
 def prove_bundle(built: dict[str, str], found: dict[str, str]) -> Json:
     changed = sorted(name for name in built if found.get(name) != built[name])
     detail = f"changed since the build: {', '.join(changed)}" if changed else f"all {len(built)} files match"
-    return _proof("bundle", "as built", not changed, detail, {})
+    return proof("bundle", "as built", not changed, detail, {})

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from . import bundle, facts, places, settings
+from . import bundle, evidence, facts, places, settings
 from .cpuid import hypervisor
 from .durable import read_json
 from .lock import current_holder
 from .model import Json
-from .other_guests import running_guests
+from .occupants import running_guests
 from .tree import Tree
 
 
@@ -26,10 +26,10 @@ def survey(source_version: str, privileged: bool) -> Json:
         "description": facts.describe(tree),
         "cores": facts.cores(tree),
         "flags": facts.cpu_flags(tree),
+        "nodes": facts.numa_nodes(tree),
         "settings": settings.read_all(tree),
-        "enclaves": tree.path("/dev/sgx_enclave").exists(),
-        "virtual_epc": tree.path("/dev/sgx_vepc").exists()
-        and tree.read("/sys/module/kvm_intel/parameters/sgx") == "Y",
+        "choices": settings.limited_choices(tree),
+        "evidence": evidence.collect(thorough=False),
         "guests": running_guests(tree) if privileged else [],
         "holder": current_holder(places.lock_file()),
         "jobs": sorted(job.name for job in jobs.glob("*")),

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from . import domains, facts, proofs, settings
+from . import guest, proofs, settings
 from .bare_metal import trial_runner_on_host
 from .channel import Channel
-from .durable import read_json
+from .durable import write_json
 from .failures import Cancelled, Failure, Refusal
 from .frames import Frame
-from .guest import console, trial_runner_in_guest
+from .inspection import Inspection
 from .journal import Journal
+from .kernel_log import KernelLog
 from .model import Job, Json, VisitPlan
-from .other_guests import refuse_change_under, running_guests
+from .occupants import occupants, refuse_change_under, refuse_epc_overcommit
 from .spool import Spool
 from .tree import Tree
+
+# On each vCPU, writes a buffer over and over that no cache can hold.
+_BUSY_LOOP = "for cpu in $(seq $(nproc)); do dd if=/dev/zero of=/dev/null bs=64M 2>/dev/null & done"
 
 
 class Visit:
@@ -27,9 +32,8 @@ class Visit:
         self._folder = folder
         self._tree = tree
         self._journal = journal
-        self._bundle = read_json(Path(job["bundle"], "bundle.json")) if job["bundle"] else None
         self._spool = Spool(folder / "spool", plan["label"]["id"])
-        self._settings: dict[str, str] = {}
+        self._omitted: dict[str, str] = {}
 
     def run(self) -> str:
         """Returns why the visit failed, or nothing. A refusal or a cancellation is spooled and passed on."""
@@ -45,75 +49,84 @@ class Visit:
             raise
         except Failure as failure:
             reason = str(failure)
-            if isinstance(failure, Refusal):
+            if isinstance(failure, Refusal) or self._plan["hold"]:
                 raise
         finally:
-            closing = {
+            ending = {
                 "record": "closing",
                 "status": status,
                 "reason": reason,
                 "seconds": time.monotonic() - started,
             }
-            self._spool.append(Frame(closing, [console(self._plan["guest"])] if self._plan["guest"] else []))
+            self._spool.append(
+                Frame(ending, [guest.console(self._plan["guest"])] if self._plan["guest"] else [])
+            )
         return reason
 
     def publish(self) -> None:
         self._spool.close()
 
     def _measure(self) -> None:
-        wanted, guest = self._plan["settings"], self._plan["guest"]
-        to_change = settings.differing(settings.read_all(self._tree), wanted)
-        if to_change:
-            refuse_change_under(running_guests(self._tree), to_change)
-        settings.apply(self._tree, self._journal, wanted)
-        self._settings = settings.read_all(self._tree)
+        self._make_way()
+        wanted = self._plan["settings"]
+        self._omitted = settings.apply(self._tree, self._journal, wanted, self._job["allow_fallback"])
+        applied = {name: value for name, value in wanted.items() if name not in self._omitted}
+        inspection = Inspection(self._plan, self._job, self._tree, applied)
         with ExitStack() as stack:
-            if guest:
-                channel = stack.enter_context(
-                    trial_runner_in_guest(guest, self._job, self._folder, self._journal)
-                )
-            else:
-                channel = stack.enter_context(trial_runner_on_host(self._job, self._folder, self._journal))
-            self._prove("before", channel)
+            channel = self._start(stack)
+            log = stack.enter_context(closing(KernelLog()))
+            found = self._prove("before", inspection.inspect(channel), log)
+            if self._plan["hold"]:
+                self._hold(channel, self._plan["hold"]["script"], found)
             for key in self._plan["trials"]:
                 result = channel.run(self._job["trials"][key])
-                self._spool.append(Frame({**result.header, "key": key}, result.blobs))
-            self._prove("after", channel)
+                logged = {"guest": result.header["kernel_log"], "host": log.new_warnings()}
+                self._spool.append(Frame({**result.header, "key": key, "kernel_log": logged}, result.blobs))
+            self._prove("after", inspection.inspect(channel), log)
 
-    def _prove(self, when: str, channel: Channel) -> None:
-        seen = channel.observe()
-        now = settings.read_all(self._tree)
-        found = [proofs.prove_settings({**self._settings, **self._plan["settings"]}, now)]
-        if self._bundle:
-            found.append(proofs.prove_bundle(self._bundle["files"], seen["bundle"]))
-        found += self._prove_guest(seen["machine"])
+    def _make_way(self) -> None:
+        plan = self._plan
+        to_change = settings.differing(settings.read_all(self._tree), plan["settings"])
+        epc = sum(one["epc"] for one in [*plan["company"], *([plan["guest"]] if plan["guest"] else [])])
+        if to_change or epc:
+            others = occupants(self._tree)
+            refuse_change_under(others.guests, to_change)
+            refuse_epc_overcommit(others, plan["epc_for_guests"], epc)
+
+    def _start(self, stack: ExitStack) -> Channel:
+        context = self._job, self._folder, self._journal
+        busy = []
+        for plan in self._plan["company"]:
+            if plan["role"] == "holder":
+                guest.create(plan, *context)
+                continue
+            neighbour = stack.enter_context(guest.trial_runner_in_guest(plan, *context))
+            if plan["role"] == "busy":
+                busy.append(neighbour)
         if self._plan["guest"]:
-            provenance = {"host": facts.describe(self._tree), "guest": seen["machine"]}
+            channel = stack.enter_context(guest.trial_runner_in_guest(self._plan["guest"], *context))
         else:
-            provenance = {"host": seen["machine"]}
-        if self._bundle:
-            provenance["bundle"] = self._bundle
-        self._spool.append(
-            Frame(
-                {"record": "proofs", "when": when, "proofs": found, "settings": now, "provenance": provenance}
+            channel = stack.enter_context(trial_runner_on_host(self._plan, *context))
+        for neighbour in busy:
+            neighbour.run_as_root(_BUSY_LOOP)
+        return channel
+
+    def _prove(self, when: str, report: Json, log: KernelLog) -> list[Json]:
+        found: list[Json] = report["proofs"]
+        if self._plan["enclaves"] and not log.readable:
+            found.append(
+                proofs.proof("kernel log", "clean", None, "only root may read the host's kernel log", {})
             )
-        )
+        self._spool.append(Frame({"record": "proofs", "when": when, "omitted": self._omitted, **report}))
         wrong = [
             f"{p['name']} is not {p['expected']}: {p['detail']}" for p in found if p["status"] == "mismatch"
         ]
         if wrong:
             raise Failure(f"{when} the trials, {'; '.join(wrong)}")
+        return found
 
-    def _prove_guest(self, machine: Json) -> list[Json]:
-        guest = self._plan["guest"]
-        if guest is None:
-            return []
-        counters = domains.kvm_counters(guest["name"])
-        qemu = domains.qemu_pid(guest["name"])
-        backing = proofs.guest_memory_backing(self._tree.read(f"/proc/{qemu}/smaps") or "")
-        found = [
-            proofs.prove_paging(self._settings.get("paging", "unknown"), counters),
-            proofs.prove_huge_pages(self._settings.get("thp", "never"), counters, backing),
-            proofs.prove_pinning(guest["cpus"], proofs.vcpu_affinities(self._tree, qemu)),
-        ]
-        return [*found, proofs.prove_epc(guest["epc"], machine["epc"])] if guest["epc"] else found
+    def _hold(self, channel: Channel, script: str, found: list[Json]) -> None:
+        """Leaves the guest to its user until the job is cancelled."""
+        write_json(self._folder / "held.json", {"output": channel.run_as_root(script), "proofs": found})
+        while True:
+            signal.pause()

@@ -9,19 +9,32 @@ from sgxlab import assets
 from sgxlab.executor.agent import CHANNEL_NAME
 from sgxlab.executor.domains import METADATA_NAMESPACE
 from sgxlab.executor.places import GUESTS
+from sgxlab.planning.survey import Stack
 
 
 @dataclass(frozen=True)
 class Domain:
     name: str
     run_id: str
+    role: str
     image: str
     memory: int
-    epc: int
+    epc_sections: list[int]
     cpus: list[int]
-    invariant_tsc: bool = True
-    direct_boot_arguments: str | None = None
+    emulator_cpus: list[int]
+    numa_node: int | None
+    network: str | None
+    stack: Stack
+    emulator: str | None
+    """The path of a QEMU that the user supplied."""
+    invariant_tsc: bool
+    direct_boot_arguments: str | None
     """The kernel's arguments when it is started without the image's bootloader."""
+    thp: str | None = None
+
+    @property
+    def epc(self) -> int:
+        return sum(self.epc_sections)
 
     @property
     def folder(self) -> str:

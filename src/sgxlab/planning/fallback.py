@@ -3,39 +3,55 @@
 from dataclasses import dataclass
 
 from sgxlab.errors import BadInput, SgxlabError
+from sgxlab.executor.tree import parse_cpu_list
+from sgxlab.planning.epc import GRANULE
+from sgxlab.planning.placement import usable_cpus
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Experiment, Platform
+from sgxlab.spec.settings import BOOT_SETTINGS, format_cpu_list
+from sgxlab.spec.values import format_size
 
 _OR_FALL_BACK = "or pass --allow-fallback, which labels the results"
+_PLACEMENT = ("cpus", "numa_node")
+_EPC = ("host_epc", "epc_reserve")
+_BOOT = tuple(setting.name for setting in BOOT_SETTINGS)
 
 
 @dataclass(frozen=True)
 class Conditions:
     """A platform as this host can provide it."""
 
-    settings: dict[str, str]
-    epc: int
+    host: dict[str, str]
+    virtual_epc: bool
     omissions: list[str]
 
+    @property
+    def switches(self) -> dict[str, str]:
+        """The settings that the executor writes to the host."""
+        return {name: value for name, value in self.host.items() if name not in (*_PLACEMENT, *_EPC, *_BOOT)}
 
-def _missing(asked: str, experiment: Experiment, survey: Survey) -> str | None:
-    built = survey.bundle.runtimes if survey.bundle else ["native"]
-    if asked == "sgx" and not survey.enclaves:
-        return "this host has no usable SGX (/dev/sgx_enclave is missing)"
-    if asked == "sgx" and not survey.virtual_epc and any(platform.guest for platform in experiment.platforms):
-        return "KVM on this host cannot give guests an EPC"
-    if asked not in built and asked != "native":
-        return "the benchmarks were built without Intel's SDK and runtime (SGX_SDK, or /opt/intel/sgxsdk)"
+
+def needs_root(experiment: Experiment) -> bool:
+    return any(platform.guest or platform.host.keys() - _PLACEMENT for platform in experiment.platforms)
+
+
+def _missing_runtime(asked: str, experiment: Experiment, survey: Survey) -> SgxlabError | None:
+    needs = ["enclaves", *(["epc"] if any(platform.guest for platform in experiment.platforms) else [])]
+    if asked == "sgx" and (obstacle := next(filter(None, map(survey.obstacle_to, needs)), None)):
+        return SgxlabError(obstacle.cause, obstacle.fix)
+    if asked not in (survey.bundle.runtimes if survey.bundle else ["native"]):
+        return SgxlabError(
+            "the benchmarks were built without Intel's SDK or its runtime",
+            "install them with site.yml, or name the SDK in SGX_SDK for a run without root",
+        )
     return None
 
 
 def choose_runtime(asked: str, experiment: Experiment, survey: Survey, allow_fallback: bool) -> str:
     """The same on every platform, so that no ratio compares an enclave with a stand-in."""
-    reason = _missing(asked, experiment, survey)
-    if reason is None:
-        without_epc = [
-            platform.name for platform in experiment.platforms if platform.guest and not platform.guest.epc
-        ]
+    missing = _missing_runtime(asked, experiment, survey)
+    if missing is None:
+        without_epc = [p.name for p in experiment.platforms if p.guest and not p.guest.epc]
         if asked == "sgx" and without_epc:
             raise BadInput(
                 f"the guest of {without_epc[0]} has no EPC to run enclaves in", "give it `epc: 32MiB`"
@@ -43,30 +59,74 @@ def choose_runtime(asked: str, experiment: Experiment, survey: Survey, allow_fal
         return asked
     if not allow_fallback:
         raise SgxlabError(
-            f"`runtime: {asked}` cannot run: {reason}", f"use a host that has it, {_OR_FALL_BACK}"
+            f"`runtime: {asked}` cannot run: {missing.cause}", f"{missing.fix.rstrip('.')}; {_OR_FALL_BACK}"
         )
-    return "native" if _missing("sgx-sim", experiment, survey) else "sgx-sim"
+    return "native" if _missing_runtime("sgx-sim", experiment, survey) else "sgx-sim"
+
+
+def _why_not_placed(name: str, value: str, given: dict[str, str], survey: Survey) -> str | None:
+    if name == "numa_node":
+        return None if survey.nodes.get(int(value)) else "the host has no such node with CPUs"
+    node = given.get("numa_node") if name == "cpus" else None
+    usable = usable_cpus(survey, given.get("smt"), node)
+    if set(parse_cpu_list(value)) <= set(usable):
+        return None
+    where = f"node {node}" if node else "the host"
+    return f"with these settings, {where} has only CPUs {format_cpu_list(usable)}"
+
+
+def _why_not(name: str, value: str, given: dict[str, str], survey: Survey) -> str | None:
+    if name in ("irq_affinity", *_PLACEMENT) and (reason := _why_not_placed(name, value, given, survey)):
+        return reason
+    if name == "host_epc":
+        total = sum(survey.epc_by_node.values())
+        if obstacle := survey.obstacle_to("epc"):
+            return f"no guest can hold the surplus: {obstacle.cause}"
+        return f"the host has only {format_size(total)}" if int(value) >= total + GRANULE else None
+    if name in (*_PLACEMENT, *_EPC):
+        return None
+    if name in _BOOT:
+        running = survey.description[name].split()
+        return None if set(value.split()) <= set(running) else "the host was not booted with it"
+    if name not in survey.settings:
+        return "the host has no such control"
+    if value != survey.settings[name] and value not in survey.choices.get(name, [value]):
+        return f"the host offers only {', '.join(survey.choices[name]) or repr(survey.settings[name])}"
+    return None
+
+
+def _require_kvm(platform: Platform, survey: Survey) -> None:
+    if platform.guest or "paging" in platform.host:
+        if obstacle := survey.obstacle_to("guests"):
+            raise SgxlabError(f"{platform.name} needs KVM: {obstacle.cause}", obstacle.fix)
+        if "paging" not in survey.settings:
+            raise SgxlabError(
+                f"{platform.name} needs KVM, but neither kvm_intel nor kvm_amd is loaded",
+                "turn on virtualization (VT-x or AMD-V) in the host's firmware",
+            )
 
 
 def conditions(platform: Platform, survey: Survey, allow_fallback: bool) -> Conditions:
-    if (platform.guest or "paging" in platform.host) and "paging" not in survey.settings:
-        raise SgxlabError(
-            f"{platform.name} needs KVM, but neither kvm_intel nor kvm_amd is loaded",
-            "turn on virtualization (VT-x or AMD-V) in the host's firmware",
-        )
-    settings = {name: value for name, value in platform.host.items() if name in survey.settings}
-    omissions = [
-        f"{name}: {value} was not applied, because the host has no such control."
-        for name, value in platform.host.items()
-        if name not in settings
-    ]
-    epc = platform.guest.epc or 0 if platform.guest else 0
-    if epc and not survey.virtual_epc:
-        omissions.append("The guest got no EPC, because KVM on the host has no SGX.")
-        epc = 0
-    if omissions and not allow_fallback:
-        raise SgxlabError(
-            f"{platform.name} cannot be had as written. Under a fallback: {' '.join(omissions)}",
-            f"remove that from the experiment, {_OR_FALL_BACK}",
-        )
-    return Conditions(settings, epc, omissions)
+    _require_kvm(platform, survey)
+    given: dict[str, str] = {}
+    lacking: dict[str, str] = {}
+    for name, value in platform.host.items():
+        # Without EPT there is nothing for the flush to guard, and KVM turns it off.
+        if name == "l1tf_flush" and given.get("paging", survey.settings.get("paging")) == "shadow":
+            continue
+        if reason := _why_not(name, value, given, survey):
+            lacking[f"{name}: {platform.labels.get(name, value)}"] = reason
+        else:
+            given[name] = value
+    obstacle = survey.obstacle_to("epc")
+    if obstacle and platform.guest and (platform.guest.epc or platform.guest.neighbour_epc):
+        lacking["The guest's EPC"] = obstacle.cause
+    if lacking and not allow_fallback:
+        listed = "; ".join(f"{what} ({why.rstrip('.')})" for what, why in lacking.items())
+        fix = f"see `sgxlab doctor`, remove that from the experiment, {_OR_FALL_BACK}"
+        raise SgxlabError(f"the host cannot give {platform.name} this: {listed}", fix)
+    return Conditions(given, obstacle is None, [omission(what, why) for what, why in lacking.items()])
+
+
+def omission(what: str, why: str) -> str:
+    return f"{what} was left out ({why.rstrip('.')})."

@@ -4,19 +4,15 @@ import re
 from dataclasses import dataclass
 
 from sgxlab import workloads
-from sgxlab.executor.model import GuestPlan, Job, VisitPlan
-from sgxlab.planning.domain import Domain
-from sgxlab.planning.fallback import Conditions, choose_runtime, conditions
+from sgxlab.executor.model import Job, Trial, VisitPlan
+from sgxlab.planning.consent import require_consent
+from sgxlab.planning.fallback import choose_runtime, conditions
+from sgxlab.planning.guests import guest_plan, plan_guests
 from sgxlab.planning.owed import OwedVisit
-from sgxlab.planning.placement import check_memory, guest_cpus
-from sgxlab.planning.survey import Survey
-from sgxlab.spec.experiment import Case, Experiment, Frozen, Guest, Platform
+from sgxlab.planning.placement import named_cpus
+from sgxlab.planning.survey import Finding, Survey
+from sgxlab.spec.experiment import Case, Experiment, Frozen, Platform
 from sgxlab.store.records import Machine, Manifest
-
-_BOOT_SECONDS = 900
-_MINIMAL_BOOT = (
-    "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 init=/usr/local/sbin/sgxlab-init"
-)
 
 
 class Label(Frozen):
@@ -35,10 +31,6 @@ class Label(Frozen):
     provenance: dict[str, str]
 
 
-def needs_root(experiment: Experiment) -> bool:
-    return any(platform.guest or platform.host for platform in experiment.platforms)
-
-
 def needs_bundle(experiment: Experiment) -> bool:
     return any(case.use for case in experiment.cases)
 
@@ -54,12 +46,31 @@ class JobPlanner:
     survey: Survey
     privileged: bool
     practice: bool = False
+    allow_insecure: bool = False
 
     def check(self) -> None:
         """Raises what planning would raise, before a run directory exists."""
-        self._runtimes()
+        runtimes = self._runtimes()
         for platform in self.manifest.experiment.platforms:
-            self._guest_plan(platform, self._conditions(platform))
+            self._visit(OwedVisit(1, 1, platform, []), "", runtimes, {})
+
+    def advice(self) -> list[Finding]:
+        """Doctor's warnings that bear on this experiment."""
+        platforms = self.manifest.experiment.platforms
+        needs = {
+            "timing": not self.practice,
+            "enclaves": "sgx" in self._runtimes().values(),
+            "guests": any(platform.guest for platform in platforms),
+            "epc": any(p.guest and p.guest.epc for p in platforms) and not self.survey.obstacle_to("epc"),
+            "shadow": any(
+                platform.guest and platform.host.get("paging") == "shadow" for platform in platforms
+            ),
+        }
+        return [
+            finding
+            for finding in self.survey.findings
+            if not finding.fatal and any(needs.get(need) for need in finding.needed_for)
+        ]
 
     def job(self, owed: list[OwedVisit], token: str, holder: str) -> Job:
         runtimes = self._runtimes()
@@ -69,90 +80,92 @@ class JobPlanner:
             for key, case in cases.items()
             if (reason := workloads.skip_reason(case, runtimes[key]))
         }
+        trials = {
+            key: workloads.build_trial(
+                case, runtimes[key], quick=self.manifest.quick, seed=self.manifest.seed
+            )
+            for key, case in cases.items()
+            if key not in skipped
+        }
+        visits = [
+            self._visit(visit, f"{token}-{index}", runtimes, skipped) for index, visit in enumerate(owed)
+        ]
+        return self._job(
+            f"{self.manifest.run_id}-{token}", holder, visits, trials, needs_bundle(self.manifest.experiment)
+        )
+
+    def hands_on_job(self, platform: Platform, script: str, holder: str) -> Job:
+        """Boots and proves the platform, runs the script in its guest as root, and holds it until cancelled."""
+        visit = self._visit(OwedVisit(1, 1, platform, []), "hands-on", {}, {})
+        visit["hold"] = {"script": script}
+        return self._job(f"hands-on-{self.manifest.run_id}", holder, [visit], {}, with_bundle=True)
+
+    def _job(
+        self, job_id: str, holder: str, visits: list[VisitPlan], trials: dict[str, Trial], with_bundle: bool
+    ) -> Job:
         record, bundle = self.survey.provisioned, self.survey.bundle
         return {
-            "id": f"{self.manifest.run_id}-{token}",
+            "id": job_id,
             "run_id": self.manifest.run_id,
             "holder": holder,
-            "bundle": bundle.path if bundle and needs_bundle(self.manifest.experiment) else None,
+            "allow_fallback": self.manifest.allow_fallback,
+            "bundle": bundle.path if bundle and with_bundle else None,
             "user": record["user"] if record and self.privileged else None,
-            "trials": {
-                key: workloads.build_trial(
-                    case, runtimes[key], quick=self.manifest.quick, seed=self.manifest.seed
-                )
-                for key, case in cases.items()
-                if key not in skipped
-            },
-            "visits": [
-                self._visit(visit, f"{token}-{index}", runtimes, skipped) for index, visit in enumerate(owed)
-            ],
+            "trials": trials,
+            "visits": visits,
         }
 
     def _runtimes(self) -> dict[str, str]:
         experiment = self.manifest.experiment
 
-        def runtime(case: Case) -> str:
-            asked = str(case.params.get("runtime", "native"))
-            return choose_runtime(asked, experiment, self.survey, self.manifest.allow_fallback)
+        def asked(case: Case) -> str:
+            return str(case.params.get("runtime", "native"))
 
-        return {case.key: runtime(case) for case in experiment.cases}
-
-    def _conditions(self, platform: Platform) -> Conditions:
-        return conditions(platform, self.survey, self.manifest.allow_fallback)
+        chosen = {
+            runtime: choose_runtime(runtime, experiment, self.survey, self.manifest.allow_fallback)
+            for runtime in dict.fromkeys(map(asked, experiment.cases))
+        }
+        return {case.key: chosen[asked(case)] for case in experiment.cases}
 
     def _visit(
         self, owed: OwedVisit, unique: str, runtimes: dict[str, str], skipped: dict[str, str]
     ) -> VisitPlan:
-        given = self._conditions(owed.platform)
+        platform = owed.platform
+        if not self.allow_insecure:
+            require_consent([platform], self.survey.settings)
+        given = conditions(platform, self.survey, self.manifest.allow_fallback)
+        guests = plan_guests(platform.guest, given, self.survey, self.manifest.run_id, self.practice)
         keys = [case.key for case in owed.cases]
         label = Label(
-            id=f"r{owed.round:03d}-{_file_name_part(owed.platform.name)}-{unique}",
+            id=f"r{owed.round:03d}-{_file_name_part(platform.name)}-{unique}",
             host=self.host,
             round=owed.round,
             round_attempt=owed.round_attempt,
-            platform=owed.platform.name,
+            platform=platform.name,
             machine="emulated" if self.practice else self.survey.machine,
             omissions=given.omissions,
             runtimes={key: runtimes[key] for key in keys},
             skipped={key: skipped[key] for key in keys if key in skipped},
-            provenance=self._guest_provenance() if owed.platform.guest else {},
+            provenance=self._guest_provenance() if platform.guest else {},
         )
         return {
             "label": label.model_dump(),
-            "settings": given.settings,
-            "guest": self._guest_plan(owed.platform, given),
+            "settings": given.switches,
+            "cpus": named_cpus(given.host, self.survey),
+            "numa_node": int(given.host["numa_node"]) if "numa_node" in given.host else None,
+            "guest": guest_plan(guests.measured) if guests.measured else None,
+            "company": [guest_plan(domain) for domain in guests.company],
+            "epc_for_guests": guests.epc.for_guests,
+            "epc_left_to_host": guests.epc.left_to_host,
+            "enclaves": "sgx" in label.runtimes.values(),
+            "hold": None,
             "trials": [key for key in keys if key not in skipped],
         }
 
     def _guest_provenance(self) -> dict[str, str]:
         return {
+            **self.survey.versions,
+            "sgx_stack": self.survey.stack,
             "image_sha256": (self.survey.provisioned or {})["image_sha256"],
             "guest_boot": "direct kernel boot, minimal init" if self.practice else "bootloader, systemd",
         }
-
-    def _guest_plan(self, platform: Platform, given: Conditions) -> GuestPlan | None:
-        if platform.guest is None:
-            return None
-        domain = self._domain(platform.guest, given)
-        return {
-            "name": domain.name,
-            "xml": domain.xml(),
-            "folder": domain.folder,
-            "image": f"{domain.image}/disk.qcow2",
-            "cpus": domain.cpus,
-            "epc": domain.epc,
-            "boot_timeout": _BOOT_SECONDS,
-        }
-
-    def _domain(self, guest: Guest, given: Conditions) -> Domain:
-        check_memory(guest, self.survey)
-        return Domain(
-            name=f"sgxlab-{self.manifest.run_id}",
-            run_id=self.manifest.run_id,
-            image=(self.survey.provisioned or {})["image"],
-            memory=guest.memory,
-            epc=given.epc,
-            cpus=guest_cpus(guest, given.settings, self.survey),
-            invariant_tsc="nonstop_tsc" in self.survey.flags,
-            direct_boot_arguments=_MINIMAL_BOOT if self.practice else None,
-        )

@@ -1,28 +1,75 @@
-"""Which host CPUs a guest's vCPUs are pinned to."""
+"""Which host CPUs run what."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from sgxlab.errors import SgxlabError
+from sgxlab.executor.tree import parse_cpu_list
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Guest
 
 
-def guest_cpus(guest: Guest, settings: dict[str, str], survey: Survey) -> list[int]:
-    """Whole cores first, taken from the end: CPU 0 serves most interrupts, and bare-metal benchmarks use the last."""
-    first_threads = [core[0] for core in survey.cores]
+@dataclass(frozen=True)
+class Seat:
+    """One guest's place on the host."""
+
+    vcpus: list[int]
+    emulator: list[int]
+    """For QEMU's own threads. The kernel takes a guest's EPC from the node on which they run."""
+
+
+def usable_cpus(survey: Survey, smt: str | None, node: str | int | None = None) -> list[int]:
+    """The most wanted last: whole cores, from the end, because CPU 0 serves most interrupts."""
     # Turning SMT off leaves each core's first thread online.
-    siblings = [] if settings.get("smt") == "off" else [cpu for core in survey.cores for cpu in core[1:]]
-    usable = siblings + first_threads
-    if guest.vcpus > len(usable):
+    siblings = [] if smt == "off" else [cpu for core in survey.cores for cpu in core[1:]]
+    cpus = siblings + [core[0] for core in survey.cores]
+    return cpus if node is None else [cpu for cpu in cpus if cpu in survey.nodes[int(node)]]
+
+
+def named_cpus(host: Mapping[str, str], survey: Survey) -> list[int] | None:
+    """What `cpus` and `numa_node` confine a platform to, if either is named."""
+    if "cpus" not in host and "numa_node" not in host:
+        return None
+    usable = usable_cpus(survey, host.get("smt"), host.get("numa_node"))
+    return [cpu for cpu in usable if cpu in parse_cpu_list(host["cpus"])] if "cpus" in host else usable
+
+
+def home_node(host: Mapping[str, str], survey: Survey) -> int:
+    """Where the last CPU lies, to which benchmarks pin themselves on host and guest."""
+    last = (named_cpus(host, survey) or usable_cpus(survey, host.get("smt")))[-1]
+    return next((node for node, cpus in survey.nodes.items() if last in cpus), 0)
+
+
+def _pool(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[int]:
+    if named := named_cpus(host, survey):
+        return named
+    everywhere = usable_cpus(survey, host.get("smt"))
+    at_home = [cpu for cpu in everywhere if cpu in survey.nodes.get(home_node(host, survey), [])]
+    return at_home if len(at_home) >= guest.vcpus else everywhere
+
+
+def seats(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[Seat]:
+    """The measured guest's, then its neighbours'. They share its cores only where there are no others."""
+    pool = _pool(guest, host, survey)
+    if guest.vcpus > len(pool):
         raise SgxlabError(
-            f"a guest with {guest.vcpus} pinned vCPUs does not fit the host's {len(usable)} usable CPUs",
-            f"ask for `vcpus: {len(usable)}` or fewer",
+            f"a guest with {guest.vcpus} pinned vCPUs does not fit the {len(pool)} CPUs that it may use",
+            f"ask for `vcpus: {len(pool)}` or fewer",
         )
-    return usable[-guest.vcpus :]
+    vcpus = pool[-guest.vcpus :]
+    its_cores = {cpu for core in survey.cores if set(core) & set(vcpus) for cpu in core}
+    emulator = [cpu for cpu in pool if cpu not in its_cores] or pool
+    usable = usable_cpus(survey, host.get("smt"), host.get("numa_node"))
+    spare = itertools.cycle(reversed([cpu for cpu in usable if cpu not in its_cores] or usable))
+    neighbours = (list(itertools.islice(spare, guest.vcpus)) for _ in range(guest.neighbours))
+    return [Seat(vcpus, emulator), *(Seat(cpus, cpus) for cpus in neighbours)]
 
 
 def check_memory(guest: Guest, survey: Survey) -> None:
-    available = survey.description["memory"]
-    if guest.memory >= available:
+    needed, available = guest.memory * (1 + guest.neighbours), survey.description["memory"]
+    if needed >= available:
         raise SgxlabError(
-            f"a guest with {guest.memory >> 20} MiB of memory does not fit the host's {available >> 20} MiB",
+            f"guests with {needed >> 20} MiB of memory do not fit the host's {available >> 20} MiB",
             "ask for less `memory`",
         )

@@ -1,9 +1,11 @@
 """What planning knows about a host."""
 
-from typing import Any
+from typing import Any, Literal
 
 from sgxlab.spec.experiment import Frozen
 from sgxlab.store.records import Machine
+
+Stack = Literal["upstream", "fork-machine", "fork-device"]
 
 
 class Bundle(Frozen):
@@ -11,17 +13,39 @@ class Bundle(Frozen):
     runtimes: list[str]
 
 
+class Finding(Frozen):
+    """A check of doctor's that did not pass."""
+
+    check: str
+    fatal: bool
+    cause: str
+    fix: str
+    needed_for: frozenset[str]
+
+
 class Survey(Frozen):
     machine: Machine
     boot_id: str
     description: dict[str, Any]
     cores: list[list[int]]
+    nodes: dict[int, list[int]] = {}
     flags: list[str]
     settings: dict[str, str]
-    enclaves: bool
-    virtual_epc: bool
+    choices: dict[str, list[str]] = {}
+    """For the settings of which the host takes only some values."""
+    findings: list[Finding] = []
+    stack: Stack = "upstream"
+    epc_by_node: dict[int, int] = {}
+    first_epc_section: int = 0
+    versions: dict[str, str] = {}
     guests: list[str] = []
     holder: str | None = None
     jobs: list[str] = []
     provisioned: dict[str, str] | None = None
     bundle: Bundle | None = None
+
+    def obstacle_to(self, need: str) -> Finding | None:
+        """The root cause, which doctor lists first."""
+        return next(
+            (finding for finding in self.findings if finding.fatal and need in finding.needed_for), None
+        )

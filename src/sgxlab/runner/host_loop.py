@@ -23,12 +23,16 @@ log = logging.getLogger(__name__)
 
 
 class HostLoop:
-    def __init__(self, connection: Connection, survey: Survey, manifest: Manifest) -> None:
+    def __init__(
+        self, connection: Connection, survey: Survey, manifest: Manifest, allow_insecure: bool
+    ) -> None:
         host = connection.host
         self.name = host.name
         self._connection = connection
         self._survey = survey
-        self._planner = JobPlanner(manifest, host.name, survey, connection.privileged, host.practice)
+        self._planner = JobPlanner(
+            manifest, host.name, survey, connection.privileged, host.practice, allow_insecure
+        )
         self._earlier_jobs = [job for job in survey.jobs if job.startswith(f"{manifest.run_id}-")]
         self._cancelled = threading.Event()
         self._job_id: str | None = None
@@ -38,7 +42,14 @@ class HostLoop:
         if self._survey.holder and not self._earlier_jobs:
             refusal = held_by(self._survey.holder)
             raise SgxlabError(f"{self.name}: {refusal.cause}", refusal.fix)
-        self._planner.check()
+        try:
+            self._planner.check()
+        except SgxlabError as error:
+            raise type(error)(f"{self.name}: {error.cause}", error.fix) from None
+
+    def warn(self) -> None:
+        for finding in self._planner.advice():
+            log.info("warning: %s: %s\n  fix: %s", self.name, finding.cause, finding.fix)
 
     def missing_trials(self, run: RunDirectory) -> int:
         return sum(len(visit.cases) for visit in self._owed(run))

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from sgxlab import workloads
 from sgxlab.executor.frames import Frame, whole_frames
 from sgxlab.lab.commands import last_lines
+from sgxlab.planning.fallback import omission
 from sgxlab.planning.jobs import Label
 from sgxlab.spec.experiment import Case
+from sgxlab.spec.values import MIB
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Attempt, Proof, Visit
 from sgxlab.workloads.result import Execution, UnusableOutput
@@ -26,6 +28,7 @@ _NO_SECOND_PROOF = Proof(
     expected="as before the trials",
     detail="the visit ended before its conditions were checked again",
 )
+_NOT_CHECKED: dict[str, Any] = {"settings": {}, "omitted": {}, "provenance": {}}
 _LOGGED_BYTES = 64 << 10
 
 
@@ -77,8 +80,29 @@ def _parse_trial(label: Label, case: Case, trial: Frame) -> _Parsed:
     return _Parsed(attempt, measured.samples, output)
 
 
+def _with_sizes(attempt: Attempt, case: Case, provenance: dict[str, Any]) -> Attempt:
+    """Too small an EPC causes crashes that look unrelated, so every failure names it."""
+    guest, host = provenance.get("guest"), provenance.get("host", {})
+    epc = guest["epc"] if guest else host.get("epc_left_to_host")
+    if attempt.status != "failed" or not epc:
+        return attempt
+    enclave = workloads.enclave_bytes(case) if attempt.runtime == "sgx" else None
+    sizes = f"EPC {epc / MIB:g} MiB" + (f", enclave {enclave / MIB:g} MiB" if enclave else "")
+    return attempt.model_copy(update={"reason": f"{attempt.reason} ({sizes})"})
+
+
+def _judge_kernel_logs(parsed: _Parsed, trial: Frame) -> _Parsed:
+    for side, lines in trial.header["kernel_log"].items():
+        if lines:
+            parsed.attempt = _void(parsed.attempt, f"the {side}'s kernel logged: {lines[0]}")
+            parsed.output += "".join(f"\n{side} kernel: {line}" for line in lines).encode()
+    return parsed
+
+
 def _parse_trials(label: Label, cases: dict[str, Case], trials: list[Frame], closing: Frame) -> list[_Parsed]:
-    parsed = [_parse_trial(label, cases[trial.header["key"]], trial) for trial in trials]
+    parsed = [
+        _judge_kernel_logs(_parse_trial(label, cases[trial.header["key"]], trial), trial) for trial in trials
+    ]
     ran = {trial.header["key"] for trial in trials}
     for key in label.runtimes:
         if key in label.skipped:
@@ -91,11 +115,8 @@ def _parse_trials(label: Label, cases: dict[str, Case], trials: list[Frame], clo
 
 
 def _void(attempt: Attempt, reason: str) -> Attempt:
-    return (
-        attempt.model_copy(update={"status": "failed", "reason": f"void: {reason}"})
-        if attempt.status == "ok"
-        else attempt
-    )
+    reason = f"void: {reason}" if attempt.status == "ok" else f"{attempt.reason}; {reason}"
+    return attempt.model_copy(update={"status": "failed", "reason": reason})
 
 
 def _logs(parsed: list[_Parsed], closing: Frame) -> dict[str, bytes]:
@@ -121,21 +142,22 @@ def store_visit(run: RunDirectory, spool: bytes) -> Visit | None:
 
     cases = {case.key: case for case in run.manifest.experiment.cases}
     parsed = _parse_trials(label, cases, records["trial"], closing)
-    attempts = [one.attempt for one in parsed]
+    first = checks[0] if checks else _NOT_CHECKED
+    attempts = [_with_sizes(one.attempt, cases[one.attempt.key], first["provenance"]) for one in parsed]
     if broken := [f"{proof.name}: {proof.detail}" for proof in proofs if proof.status == "mismatch"]:
-        attempts = [_void(attempt, "; ".join(broken)) for attempt in attempts]
+        attempts = [_void(one, "; ".join(broken)) if one.status == "ok" else one for one in attempts]
     visit = Visit(
-        **label.model_dump(
-            include={"id", "host", "round", "round_attempt", "platform", "machine", "omissions"}
-        ),
+        **label.model_dump(include={"id", "host", "round", "round_attempt", "platform", "machine"}),
+        omissions=label.omissions + [omission(name, why) for name, why in first["omitted"].items()],
+        warnings={name: sentence for check in checks for name, sentence in check["warnings"].items()},
         status=closing.header["status"],
         reason=closing.header["reason"],
         boot_id=opening["boot_id"],
         started=opening["started"],
         seconds=closing.header["seconds"],
-        settings=checks[0]["settings"] if checks else {},
+        settings=first["settings"],
         proofs=proofs,
-        provenance={**checks[0]["provenance"], **label.provenance} if checks else {},
+        provenance=first["provenance"] | label.provenance,
         attempts=attempts,
     )
     return run.add_visit(visit, [one.samples for one in parsed], _logs(parsed, closing))

@@ -32,7 +32,7 @@ def outcome(visit: Visit) -> str:
         parts.append(f"KVM's counters prove {', '.join(shown)}")
     if unproved := sorted({proof.name for proof in visit.proofs if proof.status == "unproved"}):
         parts.append(f"unproved: {', '.join(unproved)}")
-    return "; ".join(parts)
+    return "; ".join([*parts, *visit.warnings.values()])
 
 
 class Progress:

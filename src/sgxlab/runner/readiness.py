@@ -3,19 +3,44 @@
 import logging
 
 from sgxlab.errors import SgxlabError
-from sgxlab.lab import provisioning
+from sgxlab.executor.model import Json
+from sgxlab.lab import doctor, provisioning
 from sgxlab.lab.archives import bench_members, bench_version
 from sgxlab.lab.connection import Connection
 from sgxlab.lab.inventory import Host
-from sgxlab.planning.jobs import needs_bundle, needs_root
-from sgxlab.planning.survey import Bundle, Survey
+from sgxlab.planning.fallback import needs_root
+from sgxlab.planning.jobs import needs_bundle
+from sgxlab.planning.survey import Bundle, Finding, Survey
 from sgxlab.spec.experiment import Experiment
 
 log = logging.getLogger(__name__)
 
 
+def _findings(evidence: Json) -> list[Finding]:
+    return [
+        Finding(
+            check=verdict.check,
+            fatal=verdict.status == "fail",
+            cause=verdict.detail,
+            fix=verdict.fix,
+            needed_for=verdict.needed_for,
+        )
+        for verdict in doctor.examine(evidence)
+        if verdict.status != "ok"
+    ]
+
+
 def survey(connection: Connection) -> Survey:
-    return Survey.model_validate(connection.call("survey", source_version=bench_version()).header)
+    facts = connection.call("survey", source_version=bench_version()).header
+    evidence = facts.pop("evidence")
+    return Survey(
+        **facts,
+        findings=_findings(evidence),
+        stack=doctor.sgx_stack(evidence),
+        epc_by_node=doctor.epc_by_node(evidence),
+        first_epc_section=doctor.first_epc_section(evidence),
+        versions=doctor.versions(evidence),
+    )
 
 
 def _with_private_bundle(connection: Connection, found: Survey, experiment: Experiment) -> Survey:

@@ -13,10 +13,12 @@ from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab import emulated_host
 from sgxlab.lab.inventory import Host, experiment_hosts
 from sgxlab.lab.practice import running_practice_host
+from sgxlab.planning.consent import require_consent
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
 from sgxlab.runner.readiness import reach
 from sgxlab.store import RunDirectory
+from sgxlab.store.records import Manifest
 from sgxlab.workloads.quick import MAX_VCPUS
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,8 @@ class RunOptions:
     out: Path | None = None
     quick: bool = False
     allow_fallback: bool = False
+    allow_reboot: bool = False
+    allow_insecure: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,27 @@ def _run_loops(
     return [failure for failure in failures if isinstance(failure, SgxlabError)], interrupted
 
 
+def _checked_loops(hosts: list[Host], manifest: Manifest, options: RunOptions) -> list[HostLoop]:
+    loops = [HostLoop(*reach(host, manifest.experiment), manifest, options.allow_insecure) for host in hosts]
+    for loop in loops:
+        loop.check()
+    return loops
+
+
+def _ready_loops(
+    hosts: list[Host], manifest: Manifest, options: RunOptions, stack: ExitStack
+) -> list[HostLoop]:
+    loops = _checked_loops(hosts, manifest, options)
+    for loop in loops:
+        loop.warn()
+    return loops
+
+
 def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
     stored = RunDirectory.open(options.out) if options.out and RunDirectory.exists(options.out) else None
     loaded = workloads.load_experiment(file, seed=stored.manifest.seed if stored else None)
+    if not options.allow_insecure:
+        require_consent(loaded.experiment.platforms, {})
     hosts = experiment_hosts(options.inventory, options.limit)
     practice = _is_practice(hosts)
     quick = options.quick or practice
@@ -106,9 +128,7 @@ def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
             log.info("This is a practice run on an emulated host: its numbers say nothing about hardware")
             for host in hosts:
                 stack.enter_context(running_practice_host(host.name))
-        loops = [HostLoop(*reach(host, experiment), manifest) for host in hosts]
-        for loop in loops:
-            loop.check()
+        loops = _ready_loops(hosts, manifest, options, stack)
         if stored:
             run = stored
             run.update_manifest(manifest)

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Scalar = bool | int | float | str
+EpcSize = int | Literal["max"]
 Runtime = Literal["native", "sgx", "sgx-sim", "gramine-direct", "gramine-sgx"]
 
 
@@ -16,7 +17,12 @@ class Frozen(BaseModel):
 class Guest(Frozen):
     vcpus: int
     memory: int
-    epc: int | None = None
+    epc: EpcSize | None = None
+    thp: str | None = None
+    neighbours: int = 0
+    neighbour_load: Literal["idle", "busy"] = "idle"
+    neighbour_epc: EpcSize | None = None
+    """None means as much as the guest's, and 0 none."""
 
 
 class Platform(Frozen):

@@ -27,6 +27,12 @@ class Factor:
     description: str
     default: str | None = None
     """As a user would write it. Without one, the factor applies only where it is named."""
+    written_as: str | None = None
+    """Its key in the file, where the host and the guest both have one of that name."""
+
+    @property
+    def key(self) -> str:
+        return self.written_as or self.name
 
 
 def words(*choices: str) -> Reader:
@@ -54,14 +60,14 @@ def size_level(size: int) -> Level:
 
 def read_sweep(factors: Sequence[Factor], written: Mapping[str, object], place: Place) -> Sweep:
     """In the table's order, so that the order of keys in a file changes no name."""
-    known = [factor.name for factor in factors]
+    known = [factor.key for factor in factors]
     for name in written:
         if name not in known:
             raise (place / name).error(f"unknown key {shown(name)} in `{place.name}`", suggest(name, known))
     return {
-        factor.name: read_levels(factor.read, written.get(factor.name, factor.default), place / factor.name)
+        factor.name: read_levels(factor.read, written.get(factor.key, factor.default), place / factor.key)
         for factor in factors
-        if factor.name in written or factor.default is not None
+        if factor.key in written or factor.default is not None
     }
 
 

@@ -5,11 +5,17 @@ from collections.abc import Mapping, Sequence
 from sgxlab.spec import factors
 from sgxlab.spec.experiment import Guest, Platform
 from sgxlab.spec.factors import Level, Sweep
-from sgxlab.spec.file import ExperimentFile
+from sgxlab.spec.file import ExperimentFile, PlatformSection
 from sgxlab.spec.place import Place, shown
-from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
+from sgxlab.spec.settings import BOOT_SETTINGS, GUEST_SETTINGS, HOST_SETTINGS
 
 MAX_PLATFORMS = 10_000
+_INSTEAD_OF_A_LIST = {
+    "cpus": "write several CPUs as 2-5 or '0,2'",
+    "irq_affinity": "write several CPUs as 0-1 or '0,2'",
+    "kernel": "make one run for each kernel",
+    "kernel_args": "write the arguments as one line, with spaces between them",
+}
 
 
 def resolve_platforms(file: ExperimentFile, root: Place) -> list[Platform]:
@@ -19,6 +25,7 @@ def resolve_platforms(file: ExperimentFile, root: Place) -> list[Platform]:
         place = root / "platforms" / family
         if "[" in family or "]" in family:
             raise place.error(f"the name {shown(family)} has brackets, which mark a sweep", "remove them")
+        _check_placement_of_keys(section, place)
         host = common | factors.read_sweep(HOST_SETTINGS, section.host, place / "host")
         sweep = {setting.name: host[setting.name] for setting in HOST_SETTINGS if setting.name in host}
         if section.guest is not None:
@@ -33,24 +40,37 @@ def resolve_platforms(file: ExperimentFile, root: Place) -> list[Platform]:
 def platform_at(family: str, levels: Mapping[str, Level], swept: Sequence[str]) -> Platform:
     suffix = ",".join(f"{name}={levels[name].label}" for name in swept)
     values = factors.values_of(levels)
-    guest = {
-        setting.name: values[setting.name] or None for setting in GUEST_SETTINGS if setting.name in values
-    }
+    guest = {setting.key: values[setting.name] for setting in GUEST_SETTINGS if setting.name in values}
     return Platform(
         name=f"{family}[{suffix}]" if swept else family,
         family=family,
         factors=values,
         labels=factors.labels_of(levels),
-        host={name: str(value) for name, value in values.items() if name not in guest},
-        guest=Guest.model_validate(guest) if guest else None,
+        host={setting.name: str(values[setting.name]) for setting in HOST_SETTINGS if setting.name in values},
+        guest=Guest.model_validate(guest | {"epc": guest["epc"] or None}) if guest else None,
         swept=list(swept),
     )
 
 
+def _check_placement_of_keys(section: PlatformSection, place: Place) -> None:
+    for setting in BOOT_SETTINGS:
+        if setting.key in section.host:
+            cause = f"{setting.key} needs a reboot, so it cannot differ between platforms"
+            raise (place / "host" / setting.key).error(cause, "move it to the experiment's own `host`")
+    of_the_host = {setting.key for setting in HOST_SETTINGS} - {setting.key for setting in GUEST_SETTINGS}
+    for key in of_the_host.intersection(section.guest or {}):
+        raise (place / "guest" / key).error(f"{key} is a setting of the host", "move it under `host`")
+    for key in ("neighbour_load", "neighbour_epc"):
+        if section.guest and key in section.guest and "neighbours" not in section.guest:
+            raise (place / "guest" / key).error(
+                f"{key} has no effect without neighbours", "add `neighbours: 1`"
+            )
+
+
 def _common_settings(file: ExperimentFile, place: Place) -> Sweep:
     settings = factors.read_sweep(HOST_SETTINGS, file.host, place)
-    for name, levels in settings.items():
-        if len(levels) > 1:
-            fix = "move the list into a platform's `host`"
-            raise (place / name).error(f"{name}: the experiment's own `host` cannot sweep", fix)
+    for setting in HOST_SETTINGS:
+        if len(settings.get(setting.name, [])) > 1:
+            fix = _INSTEAD_OF_A_LIST.get(setting.name, "move the list into a platform's `host`")
+            raise (place / setting.key).error(f"{setting.key}: the experiment's own `host` cannot sweep", fix)
     return settings

@@ -1,14 +1,24 @@
 """Every setting of a host and of a guest, one row each."""
 
+import re
+import shlex
+from collections.abc import Iterable
+from itertools import groupby
+
 from sgxlab.spec.document import is_null
 from sgxlab.spec.factors import Factor, Level, Reader, sizes, words
 from sgxlab.spec.place import Invalid, shown
-from sgxlab.spec.values import MIB, TIB, parse_count
+from sgxlab.spec.values import MIB, TIB, fold, parse_count
+
+_MOST_CPUS = 8192
 
 
-def _vcpus(text: str) -> Level:
-    vcpus = parse_count(text, 1, 1024)
-    return Level(vcpus, str(vcpus))
+def _counts(least: int, most: int) -> Reader:
+    def read(text: str) -> Level:
+        count = parse_count(text, least, most)
+        return Level(count, str(count))
+
+    return read
 
 
 def _mebibytes(least: int, step: int) -> Reader:
@@ -23,19 +33,104 @@ def _mebibytes(least: int, step: int) -> Reader:
     return read
 
 
-def _epc(text: str) -> Level:
-    return Level(0, "none") if is_null(text) else _mebibytes(least=4, step=2)(text)
+def _or_none(read: Reader) -> Reader:
+    return lambda text: Level(0, "none") if is_null(text) else read(text)
 
+
+def _virtual_epc(text: str) -> Level:
+    return Level("max", "max") if fold(text) == "max" else _or_none(_mebibytes(least=4, step=2))(text)
+
+
+def format_cpu_list(cpus: Iterable[int]) -> str:
+    """As the kernel prints it: `0-2,5`."""
+    runs = (
+        [cpu for _, cpu in run] for _, run in groupby(enumerate(sorted(set(cpus))), lambda at: at[1] - at[0])
+    )
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _cpu_list(text: str) -> Level:
+    cpus: list[int] = []
+    for part in text.split(","):
+        span = re.fullmatch(r"\s*(\d{1,5})\s*(?:[-\N{EN DASH}]\s*(\d{1,5})\s*)?", part)
+        if not span or not int(span[1]) <= int(span[2] or span[1]) < _MOST_CPUS:
+            raise Invalid(f"{shown(text)} is not a list of CPUs", "write it like 2-5 or '0,2,4-7'")
+        cpus += range(int(span[1]), int(span[2] or span[1]) + 1)
+    return Level(format_cpu_list(cpus), format_cpu_list(cpus))
+
+
+def _kernel_release(text: str) -> Level:
+    release = text.strip()
+    if not re.fullmatch(r"[0-9][\w.+~-]*", release, re.ASCII):
+        raise Invalid(f"{shown(text)} is not a kernel release", "write it as `uname -r` prints it")
+    return Level(release, release)
+
+
+def _kernel_arguments(text: str) -> Level:
+    arguments = " ".join(text.split())
+    if not arguments or any(shlex.quote(word) != word for word in arguments.split()):
+        fix = "write words such as 'isolcpus=2-3 nohz_full=2-3', with no quotes or shell syntax inside"
+        raise Invalid(f"{shown(text)} cannot be kernel arguments", fix)
+    return Level(arguments, arguments)
+
+
+_THP = words("always", "madvise", "never")
+_SWITCH = words("on", "off")
+
+BOOT_SETTINGS = (
+    Factor("kernel", _kernel_release, "an installed kernel's release; top level only, and reboots the host"),
+    Factor(
+        "kernel_args", _kernel_arguments, "added to the kernel's own; top level only, and reboots the host"
+    ),
+)
 
 HOST_SETTINGS = (
     Factor("paging", words("nested", "shadow"), "`nested` or `shadow`: how KVM translates guests' addresses"),
-    Factor("thp", words("always", "madvise", "never"), "`always`, `madvise` or `never`: huge pages"),
-    Factor("turbo", words("on", "off"), "`on` or `off`: frequencies above the CPU's base"),
-    Factor("smt", words("on", "off"), "`on` or `off`: simultaneous multithreading"),
+    Factor("thp", _THP, "`always`, `madvise` or `never`: huge pages"),
+    Factor("turbo", _SWITCH, "`on` or `off`: frequencies above the CPU's base"),
+    Factor("smt", _SWITCH, "`on` or `off`: simultaneous multithreading"),
+    Factor(
+        "governor",
+        words("performance", "powersave", "schedutil", "ondemand", "conservative"),
+        "`performance`, `powersave`, `schedutil`, `ondemand` or `conservative`: frequency scaling",
+    ),
+    Factor("cstates", _SWITCH, "`on` or `off`: idle states deeper than polling"),
+    Factor("irq_affinity", _cpu_list, "the CPUs that serve device interrupts, such as `0-1`"),
+    Factor(
+        "l1tf_flush",
+        words("always", "cond", "never"),
+        "`always`, `cond` or `never`: flushing L1 on entry to a guest; shadow paging never does",
+    ),
+    Factor("numa_node", _counts(0, 1023), "the node whose CPUs, memory and EPC are used"),
+    Factor("cpus", _cpu_list, "the CPUs for workloads, vCPUs and QEMU's threads, such as `2-5`"),
+    Factor(
+        "host_epc",
+        sizes(4 * MIB, 16 * TIB, needs_unit=True),
+        "the EPC that the host seems to have; a paused guest holds the rest",
+        written_as="epc",
+    ),
+    Factor(
+        "epc_reserve",
+        _or_none(sizes(MIB, TIB, needs_unit=True)),
+        "the EPC that guests must leave to the host, or `none`; 8MiB unless named",
+    ),
+    *BOOT_SETTINGS,
 )
 
 GUEST_SETTINGS = (
-    Factor("vcpus", _vcpus, "virtual CPUs", default="2"),
+    Factor("vcpus", _counts(1, 1024), "virtual CPUs", default="2"),
     Factor("memory", _mebibytes(least=128, step=1), "a whole number of MiB, from 128MiB", default="2GiB"),
-    Factor("epc", _epc, "virtual EPC: `none`, or an even number of MiB from 4MiB", default="none"),
+    Factor(
+        "epc", _virtual_epc, "virtual EPC: `none`, `max`, or an even number of MiB from 4MiB", default="none"
+    ),
+    Factor(
+        "guest_thp", _THP, "`always`, `madvise` or `never`: huge pages inside the guest", written_as="thp"
+    ),
+    Factor("neighbours", _counts(0, 64), "other guests of the same size that run beside it"),
+    Factor(
+        "neighbour_load",
+        words("idle", "busy"),
+        "`idle` (unless named) or `busy`: writing memory on every vCPU",
+    ),
+    Factor("neighbour_epc", _virtual_epc, "each neighbour's EPC; as much as the guest's unless named"),
 )

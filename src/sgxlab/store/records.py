@@ -85,6 +85,8 @@ class Visit(Frozen):
     """Every host setting as read back, named by the experiment or not."""
     omissions: list[str] = Field(default_factory=list)
     """What was asked for and left out under --allow-fallback, in sentences."""
+    warnings: dict[str, str] = Field(default_factory=dict)
+    """What may have changed the numbers without voiding them: a short label, and a sentence."""
     proofs: list[Proof] = Field(default_factory=list)
     provenance: dict[str, Any] = Field(default_factory=dict)
     attempts: list[Attempt] = Field(default_factory=list)

@@ -15,6 +15,7 @@ __all__ = [
     "Measurement",
     "UnusableOutput",
     "build_trial",
+    "enclave_bytes",
     "load_experiment",
     "parse",
     "quicken",
@@ -40,3 +41,7 @@ def parse(case: Case, runtime: str, executions: list[Execution]) -> Measurement:
 def skip_reason(case: Case, runtime: str) -> str | None:
     """Why the case has no meaning under this runtime, if so."""
     return family_of(case).skip_reason(case, runtime)
+
+
+def enclave_bytes(case: Case) -> int | None:
+    return family_of(case).enclave_bytes(case)

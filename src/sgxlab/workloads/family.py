@@ -28,6 +28,10 @@ class Family(ABC):
         """The nearest case that can run in a guest with this much memory."""
         return case
 
+    def enclave_bytes(self, case: Case) -> int | None:
+        """The heap and stacks of its enclave, where that is known."""
+        return None
+
     def skip_reason(self, case: Case, runtime: str) -> str | None:
         """Why the case has no meaning under this runtime, if so."""
         return None

@@ -3,10 +3,12 @@
 import json
 from abc import abstractmethod
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sgxlab import assets
 from sgxlab.executor.model import Trial
 from sgxlab.spec.catalog import Definition, Effort, Params, runtimes
 from sgxlab.spec.experiment import Case, Metric
@@ -46,6 +48,13 @@ class Benchmark(Definition, Family):
 
     def seconds(self, case: Case) -> float:
         return _START_SECONDS + self.work_seconds(case.params, case.samples + case.warmup)
+
+    def enclave_bytes(self, case: Case) -> int:
+        configuration = ElementTree.parse(assets.path("bench/enclave/default.config.xml"))
+        heap, stack, threads = (
+            int(configuration.findtext(name, "0"), 0) for name in ("HeapMaxSize", "StackMaxSize", "TCSNum")
+        )
+        return heap + stack * threads
 
     def quicken(self, case: Case) -> Case:
         most = self.quick_effort(case.params)

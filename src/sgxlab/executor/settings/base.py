@@ -14,3 +14,7 @@ class Setting(NamedTuple):
     """None where the host has no such control."""
     changes: Callable[[Tree, str], list[Json]]
     """What to change to reach a value."""
+    choices: Callable[[Tree], list[str] | None] = lambda tree: None
+    """The values that this host takes, if it takes fewer than an experiment may name."""
+    drifts: bool = False
+    """True if the system changes it by itself while no run holds it."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..changes import file_change
+from ..facts import THP_POLICY
 from ..model import Json
 from ..tree import Tree
 from .base import Setting
 
-_TOP = "/sys/kernel/mm/transparent_hugepage/enabled"
 _SIZES = "/sys/kernel/mm/transparent_hugepage/hugepages-*/enabled"
 
 
@@ -18,13 +18,15 @@ def _overrides(tree: Tree) -> dict[str, str]:
 
 
 def _read(tree: Tree) -> str | None:
-    policy = tree.choice(_TOP)
+    policy = tree.choice(THP_POLICY)
     exceptions = [f"{file.split('/')[-2]}: {tree.choice(file)}" for file in _overrides(tree)]
     return f"{policy} ({', '.join(exceptions)})" if exceptions else policy
 
 
 def _changes(tree: Tree, policy: str) -> list[Json]:
-    return [file_change(tree, file, value) for file, value in {_TOP: policy, **_overrides(tree)}.items()]
+    return [
+        file_change(tree, file, value) for file, value in {THP_POLICY: policy, **_overrides(tree)}.items()
+    ]
 
 
 THP = Setting("thp", _read, _changes)

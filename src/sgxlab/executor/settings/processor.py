@@ -24,6 +24,11 @@ def _change_smt(tree: Tree, state: str) -> list[Json]:
     return [file_change(tree, _SMT_CONTROL, state)]
 
 
+def _smt_choices(tree: Tree) -> list[str]:
+    """`forceoff` and `notsupported` refuse every write."""
+    return ["on", "off"] if tree.read(_SMT_CONTROL) in ("on", "off") else []
+
+
 def _turbo_file(tree: Tree) -> str | None:
     return next((file for file in _TURBO_FILES if tree.read(file) is not None), None)
 
@@ -40,5 +45,5 @@ def _change_turbo(tree: Tree, state: str) -> list[Json]:
     return [file_change(tree, file, _TURBO_FILES[file][state])]
 
 
-SMT = Setting("smt", _read_smt, _change_smt)
+SMT = Setting("smt", _read_smt, _change_smt, _smt_choices)
 TURBO = Setting("turbo", _read_turbo, _change_turbo)

@@ -1,0 +1,114 @@
+"""Observes a running visit, before its trials and after them."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+from . import domains, facts, proofs, settings, sgx_proofs
+from .channel import Channel
+from .durable import read_json
+from .model import GuestPlan, Job, Json, VisitPlan
+from .occupants import Occupants, occupants
+from .settings.interrupts import affinities
+from .tree import Tree
+
+
+def _sharing_warning(others: Occupants) -> dict[str, str]:
+    named = [f"the guest {name}" for name in others.guests] + [
+        f"an enclave of {name}" for name in others.enclaves
+    ]
+    return {"shared host": f"Someone else's work was running: {', '.join(named)}."} if named else {}
+
+
+class Inspection:
+    def __init__(self, plan: VisitPlan, job: Job, tree: Tree, applied: dict[str, str]) -> None:
+        self._plan = plan
+        self._tree = tree
+        self._bundle = read_json(Path(job["bundle"], "bundle.json")) if job["bundle"] else None
+        unnamed = {
+            name: value for name, value in settings.read_all(tree).items() if name not in settings.DRIFTING
+        }
+        self._expected = {**unnamed, **applied}
+        self._irqs = applied.get("irq_affinity")
+        self._neighbour_times: dict[str, tuple[float, float]] = {}
+
+    def inspect(self, channel: Channel) -> Json:
+        seen = channel.observe()
+        guest, company = self._plan["guest"], self._plan["company"]
+        qemu = {
+            plan["name"]: domains.qemu_pid(plan["name"]) for plan in [*company, *([guest] if guest else [])]
+        }
+        others = occupants(self._tree, list(qemu.values()))
+        host = self._describe_host(facts.describe(self._tree) if guest else seen["machine"], others)
+        now = settings.read_all(self._tree)
+
+        found = [proofs.prove_settings(self._expected, now), *self._prove_sgx(seen, host)]
+        found += [
+            self._prove_neighbour(plan, qemu[plan["name"]]) for plan in company if plan["role"] != "holder"
+        ]
+        provenance, warnings = {"host": host}, _sharing_warning(others)
+        if self._bundle:
+            found.append(proofs.prove_bundle(self._bundle["files"], seen["bundle"]))
+            provenance["bundle"] = self._bundle
+        if guest:
+            found += self._prove_guest(guest, qemu[guest["name"]], seen["machine"])
+            provenance["guest"] = seen["machine"]
+            warnings.update(
+                sgx_proofs.feature_warning(host["enclave_features"], seen["machine"]["enclave_features"])
+            )
+        elif self._plan["cpus"]:
+            where = seen["machine"]["allowed_cpus"], seen["machine"]["memory_nodes"]
+            found.append(proofs.prove_placement(self._plan["cpus"], self._plan["numa_node"], *where))
+        return {"proofs": found, "settings": now, "provenance": provenance, "warnings": warnings}
+
+    def _describe_host(self, description: Json, others: Occupants) -> Json:
+        host = {**description, "epc_left_to_host": description["epc"] - others.held_epc}
+        if self._irqs:
+            unmoved = (file for file, cpus in affinities(self._tree).items() if cpus != self._irqs)
+            host["irqs_not_moved"] = sorted(int(Path(file).parent.name) for file in unmoved)
+        return host
+
+    def _prove_sgx(self, seen: Json, host: Json) -> list[Json]:
+        found = [sgx_proofs.prove_enclave_access(seen["enclave_access"])] if self._plan["enclaves"] else []
+        if self._plan["epc_left_to_host"] is not None:
+            found.append(
+                sgx_proofs.prove_host_epc(
+                    self._plan["epc_left_to_host"], host["epc"], host["epc_left_to_host"]
+                )
+            )
+        return found
+
+    def _prove_guest(self, guest: GuestPlan, qemu: int, machine: Json) -> list[Json]:
+        counters = domains.kvm_counters(guest["name"])
+        backing = proofs.guest_memory_backing(self._tree.read(f"/proc/{qemu}/smaps") or "")
+        threads = proofs.thread_affinities(self._tree, qemu)
+        found = [
+            proofs.prove_paging(self._expected.get("paging", "unknown"), counters),
+            proofs.prove_huge_pages(self._expected.get("thp", "never"), counters, backing),
+            proofs.prove_pinning(guest["cpus"], threads.vcpus),
+        ]
+        if self._plan["cpus"]:
+            nodes = proofs.bound_nodes(self._tree.read(f"/proc/{qemu}/numa_maps") or "")
+            found.append(
+                proofs.prove_placement(self._plan["cpus"], self._plan["numa_node"], threads.all, nodes)
+            )
+        if guest["thp"]:
+            found.append(proofs.prove_reading("guest_thp", guest["thp"], machine["thp"]))
+        if guest["invariant_tsc"]:
+            found.append(proofs.prove_invariant_tsc(machine["flags"].split(), machine["clock_source"]))
+        if guest["epc"]:
+            found.append(sgx_proofs.prove_epc(guest["epc"], machine["epc"]))
+        return found
+
+    def _prove_neighbour(self, plan: GuestPlan, qemu: int) -> Json:
+        """The load is measured from one inspection to the next."""
+        fields = (self._tree.read(f"/proc/{qemu}/stat") or "").rpartition(")")[2].split()
+        if not fields:
+            return proofs.prove_neighbour(plan["role"], running=False, load=None)
+        used, now = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), time.monotonic()
+        earlier = self._neighbour_times.get(plan["name"])
+        self._neighbour_times[plan["name"]] = used, now
+        load = (used - earlier[0]) / (now - earlier[1]) / len(plan["cpus"]) if earlier else None
+        return proofs.prove_neighbour(plan["role"], running=True, load=load)

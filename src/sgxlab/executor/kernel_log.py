@@ -1,0 +1,50 @@
+"""SGX warnings in the kernel's log. An enclave whose pages come back damaged may still exit with status 0."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+
+_SGX_WARNING = re.compile(
+    r"\b(ELD[UB]|EWB|EBLOCK|ETRACK|EREMOVE|EPA|EADD|EAUG|EEXTEND|ECREATE|EINIT|EMOD\w+|ENCLS)\b.*(returned|fail|fault)"
+    r"|(WARNING|BUG|RIP):.*sgx"
+    r"|\b(intel_|i)?sgx: .*(fail|error|leak|unable|poison)",
+    re.IGNORECASE,
+)
+
+
+def sgx_warnings(lines: list[str]) -> list[str]:
+    return [line for line in lines if _SGX_WARNING.search(line)]
+
+
+class KernelLog:
+    """Reads only between trials, so nothing runs during one."""
+
+    def __init__(self) -> None:
+        self._descriptor: int | None = None
+        with contextlib.suppress(OSError):
+            self._descriptor = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+            os.lseek(self._descriptor, 0, os.SEEK_END)
+
+    @property
+    def readable(self) -> bool:
+        return self._descriptor is not None
+
+    def new_warnings(self) -> list[str]:
+        lines = []
+        while self._descriptor is not None:
+            try:
+                record = os.read(self._descriptor, 8192)
+            except BrokenPipeError:
+                continue  # Older records were overwritten; the next read goes on from the oldest one left.
+            except BlockingIOError:
+                break
+            if not record:
+                break
+            lines.append(record.decode(errors="replace").partition(";")[2].partition("\n")[0])
+        return sgx_warnings(lines)
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)

@@ -1,0 +1,79 @@
+"""The guests of one platform on one host: the measured one, its neighbours, and those that only hold EPC."""
+
+from dataclasses import dataclass, replace
+
+from sgxlab.executor.model import GuestPlan
+from sgxlab.planning.domain import Domain
+from sgxlab.planning.epc import Shares, sections, share_epc
+from sgxlab.planning.fallback import Conditions
+from sgxlab.planning.placement import Seat, check_memory, home_node, seats, usable_cpus
+from sgxlab.planning.survey import Survey
+from sgxlab.spec.experiment import Guest
+from sgxlab.spec.values import MIB
+
+_BOOT_SECONDS = 900
+_HOLDER_MEMORY = 128 * MIB
+_MINIMAL_BOOT = (
+    "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 init=/usr/local/sbin/sgxlab-init"
+)
+
+
+@dataclass(frozen=True)
+class Guests:
+    measured: Domain | None
+    company: list[Domain]
+    epc: Shares
+
+
+def plan_guests(
+    guest: Guest | None, given: Conditions, survey: Survey, run_id: str, practice: bool
+) -> Guests:
+    host, record = given.host, survey.provisioned or {}
+    if guest and not given.virtual_epc:
+        guest = guest.model_copy(update={"epc": None, "neighbour_epc": None})
+    shares = share_epc(guest, host, survey.epc_by_node, home_node(host, survey))
+
+    def domain(suffix: str, role: str, memory: int, epc: int, seat: Seat) -> Domain:
+        return Domain(
+            name=f"sgxlab-{run_id}{suffix}",
+            run_id=run_id,
+            role=role,
+            image=record["image"],
+            memory=memory,
+            epc_sections=sections(epc, survey.first_epc_section),
+            cpus=seat.vcpus,
+            emulator_cpus=seat.emulator,
+            numa_node=int(host["numa_node"]) if "numa_node" in host and role != "holder" else None,
+            network=record.get("network") if role == "measured" else None,
+            stack=survey.stack,
+            emulator=record.get("qemu"),
+            invariant_tsc="nonstop_tsc" in survey.flags,
+            direct_boot_arguments=_MINIMAL_BOOT if practice else None,
+        )
+
+    company = []
+    for node, surplus in shares.surplus.items():
+        cpus = usable_cpus(survey, host.get("smt"), node if survey.nodes.get(node) else None)
+        company.append(domain(f"-holder{node}", "holder", _HOLDER_MEMORY, surplus, Seat(cpus[:1], cpus)))
+    if guest is None:
+        return Guests(None, company, shares)
+    check_memory(guest, survey)
+    (seat, epc), *neighbours = zip(seats(guest, host, survey), shares.guests, strict=True)
+    for number, (its_seat, its_epc) in enumerate(neighbours, 1):
+        company.append(domain(f"-neighbour{number}", guest.neighbour_load, guest.memory, its_epc, its_seat))
+    return Guests(replace(domain("", "measured", guest.memory, epc, seat), thp=guest.thp), company, shares)
+
+
+def guest_plan(domain: Domain) -> GuestPlan:
+    return {
+        "name": domain.name,
+        "role": domain.role,
+        "xml": domain.xml(),
+        "folder": domain.folder,
+        "image": f"{domain.image}/disk.qcow2",
+        "cpus": domain.cpus,
+        "epc": domain.epc,
+        "thp": domain.thp,
+        "invariant_tsc": domain.invariant_tsc,
+        "boot_timeout": _BOOT_SECONDS,
+    }
