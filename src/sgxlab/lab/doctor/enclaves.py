@@ -7,7 +7,8 @@ from sgxlab.lab.doctor.access import may_open
 from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import ENCLAVES, Check, Verdict
 
-_ERRORS = r"(?-i:\bE[A-Z]+) returned -?\d|WARNING:.*cpu/sgx/|sgx: .*(leak|Failed|unsanitized)"
+_INSTRUCTIONS = "ELD[UB]|EWB|EREMOVE|EBLOCK|ETRACK|EPA|EADD|EEXTEND|ECREATE|EAUG|EMODT|EMODPR"
+_ERRORS = rf"\b({_INSTRUCTIONS}) returned|WARNING:.*cpu/sgx/|sgx: .*(leak|Failed|unsanitized)"
 
 
 def _device(machine: Machine) -> Verdict:

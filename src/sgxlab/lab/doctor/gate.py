@@ -15,6 +15,7 @@ from sgxlab.lab.cache import cached, fingerprint
 from sgxlab.lab.doctor import Verdict, examine
 
 _MENDED_BY_FORKS = ("kernel", "launch-control", "sgx-driver", "enclave-device")
+_NEVER_WAIVED = ("kvm", "kvm-boot")
 _WAIVER = "To provision this host all the same, set sgxlab_allow_no_sgx=true for it in the inventory."
 
 
@@ -32,7 +33,7 @@ def _sentences(faults: list[Verdict]) -> list[str]:
 
 def judge(evidence: Json, allow_no_sgx: bool, forks: bool) -> Json:
     faults = [verdict for verdict in examine(evidence) if verdict.stops_provisioning]
-    of_sgx = [fault for fault in faults if "guests" not in fault.needed_for]
+    of_sgx = [fault for fault in faults if fault.check not in _NEVER_WAIVED]
     waived = of_sgx if allow_no_sgx or forks else []
     stopping = [fault for fault in faults if fault not in waived]
     return {

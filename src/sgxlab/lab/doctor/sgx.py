@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sgxlab.executor.evidence.files import ENCLAVE, VIRTUAL_EPC
 from sgxlab.lab.doctor import epc
 from sgxlab.lab.doctor.machine import Machine
-from sgxlab.lab.doctor.verdict import ALL_SGX, Check, Verdict
+from sgxlab.lab.doctor.verdict import ALL_SGX, CAPTURE, Check, Verdict
 
 NEWER_SYSTEM = "install Debian 12 or 13, or Ubuntu 24.04"
 _LEGACY_ROUTE = "supply an out-of-tree driver in `legacy_sgx_packages` (docs/provisioning.md)"
@@ -92,7 +92,7 @@ def _firmware(machine: Machine) -> Verdict:
         )
     return check.fatal(
         "the CPU has SGX, but it is disabled in the firmware (BIOS)",
-        "set SGX to Enabled, not Software Controlled, in the firmware's setup (checklist in host-setup/)",
+        "set SGX to Enabled, not Software Controlled, in the firmware's setup (host-setup/firmware-checklist.md)",
     )
 
 
@@ -149,8 +149,13 @@ def _driver(machine: Machine) -> Verdict | None:
     """With neither device there is one cause, not two."""
     if machine.has_device(ENCLAVE) is None or _driver_runs(machine):
         return None
-    return Check("sgx-driver", ALL_SGX).fatal(
-        f"{ENCLAVE} and {VIRTUAL_EPC} are missing: the kernel's SGX driver has not started",
+    check, missing = Check("sgx-driver", ALL_SGX), f"{ENCLAVE} and {VIRTUAL_EPC} are missing"
+    if epc.by_node(machine) is None:
+        return check.fatal(
+            f"{missing}; the tree does not tell if the EPC or the kernel's driver is lacking", CAPTURE
+        )
+    return check.fatal(
+        f"{missing}, although there is an EPC: the kernel's SGX driver has not started",
         "boot the distribution's stock kernel, or one with CONFIG_X86_SGX and CONFIG_X86_SGX_KVM; "
         "there is no module to load; in a container, pass the devices in",
     )

@@ -1,13 +1,14 @@
 """Whether QEMU and libvirt are there, and can give a guest an EPC."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sgxlab.lab.doctor.machine import Machine, Version, parse_version
 from sgxlab.lab.doctor.sgx import NEWER_SYSTEM
 from sgxlab.lab.doctor.verdict import ALL_GUESTS, EPC, PROVISION, Check, Verdict
 
 _NAMES = {"qemu": "QEMU", "libvirt": "libvirt"}
-_OLDEST = {"qemu": (7, 0), "libvirt": (8, 10)}
+OLDEST = {"qemu": (7, 0), "libvirt": (8, 10)}
 _NEEDED = "a guest's EPC needs libvirt 8.10 and QEMU 7.0"
 _OLDEST_RELEASE = {"debian": 12, "ubuntu": 23}
 _WITHOUT_AVX = ((7, 2, 0), (7, 2, 1), (7, 2, 2), (8, 0, 0))
@@ -22,7 +23,7 @@ def _old_distribution(machine: Machine) -> str | None:
 
 def _too_old(machine: Machine, found: dict[str, Version | None]) -> Verdict | None:
     """One verdict for both programs, which come from one distribution."""
-    old = [name for name, version in found.items() if version and version < _OLDEST[name]]
+    old = [name for name, version in found.items() if version and version < OLDEST[name]]
     if old:
         listed = " and ".join(f"{_NAMES[name]} {machine.probe(name)}" for name in old)
         return Check(old[0], EPC).fatal(f"too old: {listed}; {_NEEDED}", NEWER_SYSTEM)
@@ -53,8 +54,8 @@ def software(machine: Machine) -> Iterator[Verdict]:
     too_old = None if machine.is_legacy else _too_old(machine, found)
     missing = [name for name in found if machine.probed(name) and machine.probe(name) is None]
     if too_old:
-        yield too_old
-    if missing:
+        yield replace(too_old, needed_for=ALL_GUESTS) if missing else too_old
+    elif missing:
         listed = " and ".join(_NAMES[name] for name in missing)
         yield Check("packages", ALL_GUESTS).fail(f"not installed: {listed}", PROVISION)
     if not too_old:

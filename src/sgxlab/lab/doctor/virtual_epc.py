@@ -7,6 +7,7 @@ from sgxlab.executor.evidence.files import FORK_VIRTUAL_EPC, QEMU_CONF, VIRTUAL_
 from sgxlab.lab.doctor.access import may_open
 from sgxlab.lab.doctor.machine import Machine, parse_version
 from sgxlab.lab.doctor.sgx import NEWER_SYSTEM
+from sgxlab.lab.doctor.software import OLDEST
 from sgxlab.lab.doctor.verdict import EPC, PROVISION, SHADOW, Check, Verdict
 
 _FIRST_KVM_SGX = (5, 13)
@@ -63,11 +64,12 @@ def _kvm_sgx(machine: Machine) -> Verdict | None:
 
 def _apparmor(machine: Machine) -> Verdict | None:
     check, device = Check("apparmor", EPC), _device_path(machine)
-    if machine.stack == "fork-machine":
+    libvirt = parse_version(machine.probe("libvirt"))
+    too_old = libvirt and libvirt < OLDEST["libvirt"] and machine.stack == "upstream"
+    if machine.stack == "fork-machine" or too_old:
         return None
     rules = "\n".join(machine.read_all("/etc/apparmor.d/.*").values())
     enabled = machine.switch("/sys/module/apparmor/parameters/enabled")
-    libvirt = parse_version(machine.probe("libvirt"))
     if re.search(rf'^(?!.*\bdeny\b).*({device}|/dev/sgx_?\*+)"?\s+\w*(rw|wr)\w*\s*,', rules, re.MULTILINE):
         return check.ok(f"AppArmor lets QEMU open {device}")
     if libvirt and libvirt >= _FIRST_APPARMOR_RULES and machine.stack == "upstream":
