@@ -1,57 +1,12 @@
-# The guest image. `sgxlab image` makes the base disk and the keys, then runs this template.
-# It always builds under emulation, so the controller needs neither KVM nor SGX.
+# The guest image: the base disk, provisioned by Ansible.
 
-variable "base_image" { type = string }
-variable "boot_arguments" {
-  type        = list(list(string))
-  description = "How QEMU boots the base disk and hands it the keys."
-}
-variable "qemu" { type = string }
-variable "identity" { type = string }
-variable "ssh_port" { type = number }
 variable "provision_command" {
   type        = string
-  description = "Runs playbooks/guest-image.yml against ssh_port."
-}
-variable "output" { type = string }
-
-source "qemu" "guest" {
-  iso_url      = var.base_image
-  iso_checksum = "none"
-  disk_image   = true
-  disk_size    = "32G"
-  disk_discard = "unmap"
-  disk_cache   = "unsafe"
-  format       = "qcow2"
-
-  qemu_binary = var.qemu
-  accelerator = "tcg"
-  headless    = true
-  cpus        = 1
-  memory      = 1024
-  boot_wait   = "1s"
-  # Packer's own port forward listens on every address.
-  qemuargs = concat(var.boot_arguments, [
-    ["-cpu", "EPYC"],
-    ["-netdev", "user,id=user.0,hostfwd=tcp:127.0.0.1:${var.ssh_port}-:22"],
-    ["-serial", "file:console.log"],
-  ])
-
-  skip_nat_mapping       = true
-  ssh_host               = "127.0.0.1"
-  ssh_port               = var.ssh_port
-  ssh_username           = "root"
-  ssh_private_key_file   = var.identity
-  ssh_timeout            = "15m"
-  ssh_handshake_attempts = 1000
-
-  shutdown_command = "rm -rf /root/.ssh /root/.ansible /etc/ssh/ssh_host_* && : > /etc/machine-id && fstrim / && systemctl poweroff"
-  output_directory = var.output
-  vm_name          = "disk.qcow2"
+  description = "Runs the playbooks against ssh_port."
 }
 
 build {
-  sources = ["source.qemu.guest"]
+  sources = ["source.qemu.machine"]
 
   provisioner "shell-local" {
     inline = [var.provision_command]

@@ -1,9 +1,16 @@
 """Commands that prepare hosts and put them right."""
 
 import json
+from typing import Annotated
+
+import typer
 
 from sgxlab.cli.options import AsJson, Inventory, Limit
 from sgxlab.cli.terminal import say
+
+Base = Annotated[
+    str, typer.Option("--base", metavar="BASE", help="What the image starts from: debian-13 or debian-12.")
+]
 
 
 def provision(inventory: Inventory = None, limit: Limit = None) -> None:
@@ -14,11 +21,11 @@ def provision(inventory: Inventory = None, limit: Limit = None) -> None:
     provisioning.provision(experiment_hosts(inventory, limit))
 
 
-def image(as_json: AsJson = False) -> None:
+def image(base: Base = "debian-13", as_json: AsJson = False) -> None:
     """Build the guest image with Packer, unless it is cached, and print where it is."""
     from sgxlab.lab import provisioning
 
-    inputs = provisioning.inputs()
+    inputs = provisioning.inputs(base)
     print(json.dumps(inputs) if as_json else inputs["image_folder"])
 
 

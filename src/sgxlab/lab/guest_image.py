@@ -1,89 +1,48 @@
-"""The one guest image: a Debian base disk that Packer boots and Ansible provisions."""
+"""The guest image: a base disk that Packer boots and Ansible provisions."""
 
-import json
 import logging
-import os
-import shlex
 import shutil
-import tempfile
-from pathlib import Path
 
 from sgxlab import assets
-from sgxlab.lab import commands
-from sgxlab.lab.boot_keys import BootKeys
+from sgxlab.errors import BadInput
 from sgxlab.lab.cache import cached, fingerprint
 from sgxlab.lab.debian_disk import KERNEL_ARGUMENTS, Disk, Recipe, debian_disk, read_package_list
-from sgxlab.lab.emulated_host import free_loopback_port
-from sgxlab.lab.toolchain import toolchain
+from sgxlab.lab.packer import MACHINE_TEMPLATE, packer_build
 
 log = logging.getLogger(__name__)
 
+DEFAULT_BASE = "debian-13"
+_SUITES = {"debian-13": "trixie", "debian-12": "bookworm"}
+
+_TEMPLATE = assets.path("packer/guest.pkr.hcl")
 _PLAYBOOK = assets.path("playbooks/guest-image.yml")
 _ROLES = [assets.path("ansible/roles", role) for role in ("benchmark_user", "guest_system")]
 
 
-def _base_recipe() -> Recipe:
+def _recipe(base: str) -> Recipe:
+    if base not in _SUITES:
+        raise BadInput(f"{base} is no base for a guest image", f"use {' or '.join(_SUITES)}")
     packages = tuple(read_package_list(assets.path("packer/base-packages.txt")))
-    return Recipe("guest-base", "trixie", packages, assets.path("packer/configure-base.sh"))
+    return Recipe(f"guest-base-{base}", _SUITES[base], packages, assets.path("packer/configure-base.sh"))
 
 
-def guest_image_version() -> str:
+def guest_image_version(base: str = DEFAULT_BASE) -> str:
     """Changes whenever the image would be built differently."""
-    return fingerprint(_base_recipe().version, assets.path("packer"), _PLAYBOOK, *_ROLES)
+    return fingerprint(_recipe(base).version, MACHINE_TEMPLATE, _TEMPLATE, _PLAYBOOK, *_ROLES)
 
 
-def guest_image() -> Disk:
-    return Disk(cached("guest", guest_image_version(), lambda folder: _build(Disk(folder))))
+def guest_image(base: str = DEFAULT_BASE) -> Disk:
+    version = guest_image_version(base)
+    return Disk(cached(f"guest-{base}", version, lambda folder: _from_archive(base, Disk(folder))))
 
 
-def _build(result: Disk) -> None:
-    base = debian_disk(_base_recipe())
+def _from_archive(base: str, result: Disk) -> None:
+    disk = debian_disk(_recipe(base))
     log.info("Building the guest image with Packer (a few minutes, once)")
-    with tempfile.TemporaryDirectory(dir=result.folder) as scratch:
-        _run_packer(base, Path(scratch))
-        Path(scratch, "output/disk.qcow2").rename(result.image)
-    shutil.copyfile(base.kernel, result.kernel)
-    shutil.copyfile(base.initrd, result.initrd)
-
-
-def _run_packer(base: Disk, scratch: Path) -> None:
-    tools = toolchain()
-    keys = BootKeys(scratch)
-    keys.generate("root")
-    port = free_loopback_port()
-    connection = {"ansible_user": "root", **keys.ansible_variables(port)}
-    (scratch / "connection.json").write_text(json.dumps(connection))
-    variables = {
-        "base_image": str(base.image),
-        "boot_arguments": [
-            ["-kernel", str(base.kernel)],
-            ["-initrd", str(base.initrd)],
-            ["-append", KERNEL_ARGUMENTS],
-            ["-smbios", f"type=11,path={keys.credential.name}"],
-        ],
-        "qemu": str(tools.qemu),
-        "identity": str(keys.identity),
-        "ssh_port": port,
-        "provision_command": shlex.join(
-            ["ansible-playbook", "-i", "guest,", "-e", "@connection.json", str(_PLAYBOOK)]
-        ),
-        "output": "output",
-    }
-    (scratch / "guest.pkrvars.json").write_text(json.dumps(variables))
-    commands.run(
-        [
-            tools.packer,
-            "build",
-            "-color=false",
-            "-var-file=guest.pkrvars.json",
-            assets.path("packer/guest.pkr.hcl"),
-        ],
-        "build the guest image",
-        cwd=scratch,
-        env={
-            "PATH": f"{tools.launchers}{os.pathsep}{commands.search_path()}",
-            "ANSIBLE_CONFIG": str(assets.path("ansible.cfg")),
-            "PACKER_CONFIG_DIR": str(scratch),
-            "CHECKPOINT_DISABLE": "1",
-        },
-    )
+    boot = [("-kernel", str(disk.kernel)), ("-initrd", str(disk.initrd)), ("-append", KERNEL_ARGUMENTS)]
+    with packer_build(result.folder) as build:
+        provision = {"provision_command": build.playbook_command(_PLAYBOOK)}
+        build.run(_TEMPLATE, disk.image, [*boot, *build.keys_as_credential()], provision)
+        build.disk.rename(result.image)
+    shutil.copyfile(disk.kernel, result.kernel)
+    shutil.copyfile(disk.initrd, result.initrd)

@@ -9,7 +9,7 @@ from sgxlab import assets
 from sgxlab.lab.ansible import play
 from sgxlab.lab.archives import bench_archive, bench_version
 from sgxlab.lab.cache import fingerprint
-from sgxlab.lab.guest_image import guest_image, guest_image_version
+from sgxlab.lab.guest_image import DEFAULT_BASE, guest_image, guest_image_version
 from sgxlab.lab.inventory import Host
 
 log = logging.getLogger(__name__)
@@ -19,15 +19,16 @@ def _roles_version() -> str:
     return fingerprint(assets.path("ansible"), assets.path("playbooks/hosts.yml"))
 
 
-def inputs() -> dict[str, str]:
+def inputs(base: str = DEFAULT_BASE) -> dict[str, str]:
     """Builds whatever is not cached yet."""
-    image = guest_image()
+    image = guest_image(base)
     with image.image.open("rb") as disk:
         sha256 = hashlib.file_digest(disk, "sha256").hexdigest()
     return {
+        "image_base": base,
         "image_folder": str(image.folder),
         "image_sha256": sha256,
-        "image_version": guest_image_version(),
+        "image_version": guest_image_version(base),
         "bench_archive": str(bench_archive()),
         "source_version": bench_version(),
         "roles_version": _roles_version(),
@@ -40,7 +41,7 @@ def shortcoming(host: Host, record: Mapping[str, str] | None) -> str | None:
         return "it has not been provisioned"
     if record["source_version"] != bench_version():
         return "its benchmarks were built from other source than this sgxlab's"
-    if record["image_version"] != guest_image_version():
+    if record["image_version"] != guest_image_version(record.get("image_base", DEFAULT_BASE)):
         return "its guest image is not this sgxlab's"
     if host.practice and record["roles_version"] != _roles_version():
         return "the roles have changed"

@@ -4,5 +4,5 @@ argument_specs:
     short_description: Turn a base disk into the guest image
     options:
       guest_system_disk:
-        type: path
-        description: The disk that the bootloader is written to.
+        type: str
+        description: The disk that the bootloader is written to, or empty to keep the image's own.

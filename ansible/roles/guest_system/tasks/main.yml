@@ -1,5 +1,5 @@
 ---
-- name: Install the trial runner's start-up files and the bootloader's settings
+- name: Install the start-up files of the trial runner and of SSH, and the bootloader's settings
   ansible.builtin.copy:
     src: "{{ item.src }}"
     dest: "{{ item.dest }}"
@@ -8,6 +8,7 @@
     - { src: sgxlab-agent, dest: /usr/local/sbin/, mode: "0755" }
     - { src: sgxlab-init, dest: /usr/local/sbin/, mode: "0755" }
     - { src: sgxlab-agent.service, dest: /etc/systemd/system/, mode: "0644" }
+    - { src: ssh-on-request.conf, dest: /etc/systemd/system/ssh.service.d/, mode: "0644" }
     - { src: grub.cfg, dest: /etc/default/grub.d/sgxlab.cfg, mode: "0644" }
   loop_control:
     label: "{{ item.src }}"
@@ -18,6 +19,12 @@
     enabled: true
 
 - name: Install the bootloader
-  ansible.builtin.shell:
-    cmd: grub-install --target=i386-pc {{ guest_system_disk | quote }} && update-grub
+  ansible.builtin.command:
+    argv: [grub-install, --target=i386-pc, "{{ guest_system_disk }}"]
+  when: guest_system_disk | length > 0
+  changed_when: true
+
+- name: Write the bootloader's menu
+  ansible.builtin.command:
+    cmd: update-grub
   changed_when: true
