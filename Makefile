@@ -1,6 +1,9 @@
-# make experiment MATRIX=name [INVENTORY=file] [LIMIT=hosts] [OUT=folder]   run experiments/name.yml, write its report
-# make test                                                                 every check, the practice host included
-# make check                                                                the checks that need no VM
+# make experiment MATRIX=name   run experiments/name.yml and write its report
+#     [INVENTORY=file] [LIMIT=hosts] [OUT=folder] [FLAGS='options of sgxlab run']
+# make selftest                 exercise every path that needs SGX, and write one report to send back
+# make test                     every check that CI makes, the practice host included
+# make check                    the checks that need no VM
+# make test-full                also the checks that are too slow for CI
 
 MATRIX ?= paging
 # The local experiment measures this machine, unless an inventory is named.
@@ -13,14 +16,17 @@ HOSTS = $(call option,-i,$(INVENTORY)) $(call option,--limit,$(LIMIT))
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help setup setup-dev system-packages experiment check lint test test-full clean
+.PHONY: help setup setup-dev system-packages experiment selftest check lint test test-full clean
 .NOTPARALLEL:
 
 help:
 	@sed -n '/^$$/q; s/^# //p' Makefile
 
 experiment: setup
-	@$(BIN)/sgxlab run $(call quote,experiments/$(MATRIX).yml) $(HOSTS) $(call option,--out,$(OUT)) --report
+	@$(BIN)/sgxlab run $(call quote,experiments/$(MATRIX).yml) $(HOSTS) $(call option,--out,$(OUT)) --report $(FLAGS)
+
+selftest: setup
+	@$(BIN)/sgxlab selftest $(HOSTS) $(call option,--out,$(OUT))
 
 setup: system-packages .venv/installed
 setup-dev: setup .venv/installed-dev

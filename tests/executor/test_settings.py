@@ -93,3 +93,49 @@ def test_switching_to_nested_drops_what_shadow_paging_had_forced_off(tmp_path):
     )
     [reload] = PAGING.changes(tree, "nested")
     assert reload["new"] == {"ept": "Y", "eptad": "Y", "unrestricted_guest": "Y", "nested": "N"}
+
+
+def test_governor_and_idle_states_change_on_every_cpu_and_each_gets_its_own_value_back(tree, journal):
+    before = {
+        f"{CPU}/cpufreq/policy0/scaling_governor": "powersave",
+        f"{CPU}/cpufreq/policy1/scaling_governor": "schedutil",
+        f"{CPU}/cpu0/cpuidle/state0/disable": "0",
+        f"{CPU}/cpu0/cpuidle/state1/disable": "0",
+        f"{CPU}/cpu1/cpuidle/state1/disable": "1",
+    }
+    tree_with(tree.root, before)
+    settings.apply(tree, journal, {"governor": "performance", "cstates": "off"})
+    assert [tree.read(file) for file in before] == ["performance", "performance", "0", "1", "1"]
+    journal.undo_all()
+    assert {file: tree.read(file) for file in before} == before
+
+
+def test_interrupts_that_refuse_to_move_do_not_fail_the_setting(tree, journal):
+    files = {f"/proc/irq/{irq}/smp_affinity_list": cpus for irq, cpus in [(1, "0-7"), (2, "3")]}
+    tree_with(tree.root, files)
+    tree.path("/proc/irq/0/smp_affinity_list").mkdir(parents=True)
+    settings.apply(tree, journal, {"irq_affinity": "0"})
+    assert [tree.read(file) for file in files] == ["0", "0"]
+    journal.undo_all()
+    assert {file: tree.read(file) for file in files} == files
+
+
+def test_a_setting_that_fails_is_an_omission_under_a_fallback_unless_it_is_paging(tree, journal):
+    tree_with(tree.root, {f"{CPU}/smt/control": "on", f"{CPU}/smt/active": 1})
+    omitted = settings.apply(tree, journal, {"smt": "off", "thp": "never"}, allow_fallback=True)
+    assert (list(omitted), settings.read_all(tree)["thp"]) == (["smt"], "never")
+    with pytest.raises(Failure, match="paging"):
+        settings.apply(tree, journal, {"paging": "shadow"}, allow_fallback=True)
+
+
+def test_controls_that_take_no_write_offer_no_choice(tree):
+    tree_with(tree.root, {f"{CPU}/smt/control": "forceoff", f"{INTEL}/vmentry_l1d_flush": "not required"})
+    assert settings.limited_choices(tree) == {"smt": [], "l1tf_flush": []}
+
+
+def test_the_l1tf_flush_is_set_and_put_back(tree, journal):
+    tree_with(tree.root, {f"{INTEL}/vmentry_l1d_flush": "cond"})
+    settings.apply(tree, journal, {"l1tf_flush": "always"})
+    assert tree.read(f"{INTEL}/vmentry_l1d_flush") == "always"
+    journal.undo_all()
+    assert tree.read(f"{INTEL}/vmentry_l1d_flush") == "cond"

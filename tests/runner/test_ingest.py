@@ -11,56 +11,46 @@ from sgxlab.workloads import load_experiment
 
 @pytest.fixture
 def run(tmp_path):
-    file = write(tmp_path / "e.yml", "workloads: [{name: a, command: 'true'}, {name: b, command: 'true'}]")
+    file = write(tmp_path / "e.yml", "workloads: [{name: a, command: 'true'}, {use: ecall}]")
     return RunDirectory.create(tmp_path / "out", new_manifest(load_experiment(file).experiment, False, False))
 
 
 def spool(run, *frames):
-    """A visit that owes both trials and has finished the first."""
-    keys = [case.key for case in run.manifest.experiment.cases]
-    label = Label(
-        id="v",
-        host="h",
-        round=1,
-        round_attempt=1,
-        platform="bare-metal",
-        machine="physical",
-        omissions=[],
-        runtimes=dict.fromkeys(keys, "native"),
-        skipped={},
-        provenance={},
-    )
+    """Of a visit that owes both trials."""
+    command, ecall = (case.key for case in run.manifest.experiment.cases)
+    place = {"id": "v", "host": "h", "round": 1, "round_attempt": 1, "platform": "bare-metal"}
+    runtimes = {command: "native", ecall: "sgx"}
+    label = Label(**place, machine="physical", omissions=[], runtimes=runtimes, skipped={}, provenance={})
     opening = Frame({"record": "opening", "label": label.model_dump(), "boot_id": "b", "started": "now"})
-    trial = {"record": "trial", "key": keys[0], "outputs": [], "runs": [1.5], "problem": "", "seconds": 2}
-    trial["kernel_log"] = {"host": []}
-    return b"".join(map(encode, [opening, check("before", "proved"), Frame(trial, [b"", b""]), *frames]))
+    return b"".join(map(encode, [opening, *frames]))
 
 
-def check(when, status):
+def trial(run, index=0, **changes):
+    header = {
+        "record": "trial",
+        "key": run.manifest.experiment.cases[index].key,
+        "outputs": [],
+        "runs": [1.5],
+    }
+    return Frame(header | {"problem": "", "seconds": 2, "kernel_log": {"host": []}} | changes, [b"", b""])
+
+
+def check(when, status="proved", **changes):
     proof = {"name": "paging", "status": status, "expected": "shadow", "detail": "no INVLPG exits"}
-    return Frame(
-        {
-            "record": "proofs",
-            "when": when,
-            "proofs": [proof],
-            "settings": {},
-            "provenance": {},
-            "omitted": {},
-            "warnings": {},
-        }
-    )
+    found = {"settings": {}, "provenance": {}, "omitted": {}, "warnings": {}}
+    return Frame({"record": "proofs", "when": when, "proofs": [proof]} | found | changes)
 
 
 def test_a_mismatch_after_the_trials_voids_them(run):
     closing = Frame({"record": "closing", "status": "failed", "reason": "paging changed", "seconds": 3})
-    visit = store_visit(run, spool(run, check("after", "mismatch"), closing))
+    visit = store_visit(run, spool(run, check("before"), trial(run), check("after", "mismatch"), closing))
     assert [attempt.status for attempt in visit.attempts] == ["failed", "failed"]
     assert "no INVLPG exits" in visit.attempts[0].reason
     assert list(run.path.glob("samples/*.parquet")) == []
 
 
 def test_a_visit_cut_short_keeps_its_finished_trial_and_is_marked_unproved(run):
-    visit = store_visit(run, spool(run, check("after", "proved"))[:-5])
+    visit = store_visit(run, spool(run, check("before"), trial(run), check("after"))[:-5])
     assert (visit.status, [attempt.status for attempt in visit.attempts]) == ("interrupted", ["ok"])
     assert [(proof.when, proof.status) for proof in visit.proofs] == [
         ("before", "proved"),
@@ -70,6 +60,29 @@ def test_a_visit_cut_short_keeps_its_finished_trial_and_is_marked_unproved(run):
 
 
 def test_a_spool_that_is_handed_over_twice_counts_once(run):
-    store_visit(run, spool(run))
-    store_visit(run, spool(run))
+    for _ in range(2):
+        store_visit(run, spool(run, check("before"), trial(run)))
     assert len(run.visits()) == 1
+
+
+@pytest.mark.parametrize("side", ["host", "guest"])
+def test_an_sgx_warning_in_a_kernels_log_voids_the_trial_that_it_overlaps(run, side):
+    overlapped = trial(run, kernel_log={side: ["ELDU returned 1073741837 (0x4000000d)"]})
+    [attempt] = store_visit(run, spool(run, check("before"), overlapped, check("after"))).attempts
+    assert attempt.reason == f"void: the {side}'s kernel logged: ELDU returned 1073741837 (0x4000000d)"
+    assert list(run.path.glob("samples/*.parquet")) == []
+
+
+def test_a_failure_names_the_epc_and_the_enclaves_size(run):
+    before = check("before", provenance={"guest": {"epc": 16 << 20}})
+    [attempt] = store_visit(run, spool(run, before, trial(run, 1, problem="it crashed"))).attempts
+    assert attempt.reason == "it crashed (EPC 16 MiB, enclave 2.25 MiB)"
+
+
+def test_what_the_executor_left_out_or_noticed_late_is_stored(run):
+    before = check("before", omitted={"turbo": "firmware forbids it"})
+    visit = store_visit(run, spool(run, before, trial(run), check("after", warnings={"shared host": "Ada."})))
+    assert (visit.omissions, visit.warnings) == (
+        ["turbo was left out (firmware forbids it)."],
+        {"shared host": "Ada."},
+    )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sgxlab import __version__
-from sgxlab.cli import doctor, guest_xml, hosts, plan, practice, results, run
+from sgxlab.cli import doctor, guest_xml, hosts, plan, practice, results, run, selftest
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -30,6 +30,7 @@ app.command()(run.run)
 app.command()(results.summary)
 app.command()(results.report)
 app.command()(doctor.doctor)
+app.command()(selftest.selftest)
 app.command()(hosts.provision)
 app.command()(hosts.image)
 app.command()(hosts.restore)

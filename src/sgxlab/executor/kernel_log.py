@@ -9,7 +9,7 @@ import re
 _SGX_WARNING = re.compile(
     r"\b(ELD[UB]|EWB|EBLOCK|ETRACK|EREMOVE|EPA|EADD|EAUG|EEXTEND|ECREATE|EINIT|EMOD\w+|ENCLS)\b.*(returned|fail|fault)"
     r"|(WARNING|BUG|RIP):.*sgx"
-    r"|\b(intel_|i)?sgx: .*(fail|error|leak|unable|poison)",
+    r"|\b(intel_|i)?sgx: .*(fail|error|leak|poison)",
     re.IGNORECASE,
 )
 

@@ -31,4 +31,7 @@ def run(*argv: str, timeout: float = 300) -> str:
 
 
 def virsh(*arguments: str) -> str:
-    return run("virsh", "--connect", "qemu:///system", *arguments)
+    # Starting a guest allocates its whole EPC, which can be hundreds of GiB.
+    return run(
+        "virsh", "--connect", "qemu:///system", *arguments, timeout=3600 if "create" in arguments else 300
+    )

@@ -57,7 +57,7 @@ def plan_guests(
         company.append(domain(f"-holder{node}", "holder", _HOLDER_MEMORY, surplus, Seat(cpus[:1], cpus)))
     if guest is None:
         return Guests(None, company, shares)
-    check_memory(guest, survey)
+    check_memory(guest, max(shares.guests), survey)
     (seat, epc), *neighbours = zip(seats(guest, host, survey), shares.guests, strict=True)
     for number, (its_seat, its_epc) in enumerate(neighbours, 1):
         company.append(domain(f"-neighbour{number}", guest.neighbour_load, guest.memory, its_epc, its_seat))

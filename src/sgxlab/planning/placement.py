@@ -9,6 +9,9 @@ from sgxlab.executor.tree import parse_cpu_list
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Guest
 
+# Linux keeps a 32-byte record of each 4 KiB page.
+_EPC_PER_BYTE_OF_BOOKKEEPING = 128
+
 
 @dataclass(frozen=True)
 class Seat:
@@ -66,7 +69,13 @@ def seats(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[Seat]:
     return [Seat(vcpus, emulator), *(Seat(cpus, cpus) for cpus in neighbours)]
 
 
-def check_memory(guest: Guest, survey: Survey) -> None:
+def check_memory(guest: Guest, epc: int, survey: Survey) -> None:
+    bookkeeping = epc // _EPC_PER_BYTE_OF_BOOKKEEPING
+    if bookkeeping > guest.memory // 2:
+        raise SgxlabError(
+            f"a guest's kernel needs {bookkeeping >> 20} MiB to keep track of {epc >> 20} MiB of EPC",
+            f"give the guest at least {2 * (bookkeeping >> 20) + 2} MiB of `memory`, or less EPC",
+        )
     needed, available = guest.memory * (1 + guest.neighbours), survey.description["memory"]
     if needed >= available:
         raise SgxlabError(

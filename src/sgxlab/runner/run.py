@@ -11,6 +11,7 @@ from pathlib import Path
 from sgxlab import workloads
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab import emulated_host
+from sgxlab.lab.boot import booted_into
 from sgxlab.lab.inventory import Host, experiment_hosts
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.consent import require_consent
@@ -101,6 +102,14 @@ def _checked_loops(hosts: list[Host], manifest: Manifest, options: RunOptions) -
 def _ready_loops(
     hosts: list[Host], manifest: Manifest, options: RunOptions, stack: ExitStack
 ) -> list[HostLoop]:
+    common = manifest.experiment.platforms[0].host
+    kernel, arguments = common.get("kernel"), common.get("kernel_args")
+    # The practice host has no bootloader; planning records the omission.
+    if (kernel or arguments) and not hosts[0].practice:
+        # Before the reboot, refuse all that another kernel could not mend.
+        _checked_loops(hosts, manifest.model_copy(update={"allow_fallback": True}), options)
+        for host in hosts:
+            stack.enter_context(booted_into(host, kernel, arguments, allow_reboot=options.allow_reboot))
     loops = _checked_loops(hosts, manifest, options)
     for loop in loops:
         loop.warn()

@@ -1,0 +1,228 @@
+"""Sizing and placing guests, on made-up hosts."""
+
+from xml.etree import ElementTree
+
+import pytest
+from support.cli import sgxlab, write
+from support.machines import lacking, sgx_host
+
+from sgxlab.errors import BadInput, SgxlabError
+from sgxlab.planning.jobs import JobPlanner
+from sgxlab.planning.owed import owed_visits
+from sgxlab.runner.manifest import new_manifest
+from sgxlab.workloads import load_experiment
+
+MIB, GIB = 1 << 20, 1 << 30
+XEON = {
+    "description": {"memory": 256 * GIB},
+    "cores": [[cpu, cpu + 8] for cpu in range(8)],
+    "nodes": {0: [0, 1, 2, 3, 8, 9, 10, 11], 1: [4, 5, 6, 7, 12, 13, 14, 15]},
+    "epc_by_node": {0: 64 * GIB, 1: 64 * GIB},
+    "first_epc_section": 64 * GIB,
+}
+
+
+@pytest.fixture
+def file_with(tmp_path):
+    return lambda platform, top="": write(
+        tmp_path / "e.yml", f"{top}\nplatforms:\n  p: {platform}\nworkloads: [{{use: ecall}}]"
+    )
+
+
+@pytest.fixture
+def planner(file_with):
+    def make(platform, host=None, top="", fallback=False, **options):
+        manifest = new_manifest(load_experiment(file_with(platform, top)).experiment, False, fallback)
+        return JobPlanner(manifest, "lab1", sgx_host(**(host or {})), privileged=True, **options)
+
+    return make
+
+
+@pytest.fixture
+def visit(planner):
+    def plan(*arguments, **options):
+        made = planner(*arguments, **options)
+        return made.job(owed_visits(made.manifest.experiment, [], "first")[:1], "t", "ada")["visits"][0]
+
+    return plan
+
+
+def xml(guest):
+    return ElementTree.fromstring(guest["xml"])
+
+
+def test_max_is_one_nodes_epc_less_the_reserve_in_even_mebibytes(visit):
+    assert visit("{guest: {epc: max}}")["guest"]["epc"] == 84 * MIB
+    assert visit("{guest: {epc: MAX}}", XEON)["guest"]["epc"] == 64 * GIB - 8 * MIB
+
+
+def test_a_guest_may_not_starve_the_host_unless_the_reserve_is_given_up(visit):
+    with pytest.raises(SgxlabError, match=r"need 92MiB .* keeps 8MiB"):
+        visit("{guest: {epc: 92MiB}}")
+    assert visit("{host: {epc_reserve: none}, guest: {epc: 92MiB}}")["guest"]["epc"] == 92 * MIB
+
+
+def test_guests_that_fit_one_by_one_are_added_up(visit):
+    with pytest.raises(SgxlabError, match="need 96MiB"):
+        visit("{guest: {epc: 32MiB, neighbours: 2}}")
+    shared = visit("{guest: {epc: max, neighbours: 2, neighbour_epc: 16MiB}}")
+    assert [guest["epc"] // MIB for guest in [shared["guest"], *shared["company"]]] == [52, 16, 16]
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [("33MiB", "round it up"), ("16384", "unit"), ("16KiB", "too small"), ("93.5M", "round it up")],
+)
+def test_an_epc_that_libvirt_would_change_or_that_is_tiny_is_refused(file_with, size, cause):
+    with pytest.raises(BadInput, match=rf"e\.yml:3: .*{cause}"):
+        load_experiment(file_with(f"{{guest: {{epc: {size}}}}}"))
+
+
+def test_paused_guests_hold_each_nodes_surplus_on_bare_metal_too(visit):
+    planned = visit("{host: {epc: 94MiB, numa_node: 0}}", XEON)
+    holders = {
+        xml(guest).find("cputune/emulatorpin").get("cpuset"): guest["epc"] for guest in planned["company"]
+    }
+    assert holders == {"0,1,2,3,8,9,10,11": 64 * GIB - 94 * MIB, "4,5,6,7,12,13,14,15": 64 * GIB}
+    assert {guest["role"] for guest in planned["company"]} == {"holder"}
+    assert (planned["guest"], planned["epc_left_to_host"]) == (None, 94 * MIB)
+
+
+def test_a_guests_epc_comes_out_of_what_the_host_seems_to_have(visit):
+    planned = visit("{host: {epc: 94MiB}, guest: {epc: max}}", XEON)
+    assert (planned["guest"]["epc"], planned["epc_left_to_host"]) == (86 * MIB, 8 * MIB)
+
+
+def test_the_papers_own_machine_needs_no_holder_and_cannot_grow(visit):
+    assert visit("{host: {epc: 94MiB}}")["company"] == []
+    with pytest.raises(SgxlabError, match="has only"):
+        visit("{host: {epc: 128MiB}}")
+
+
+def test_an_epc_larger_than_the_first_section_is_split_into_devices(visit):
+    domain = xml(visit("{guest: {epc: 96GiB, memory: 8GiB}}", XEON)["guest"])
+    assert [int(size.text) << 10 for size in domain.iter("size")] == [64 * GIB, 32 * GIB]
+    assert domain.find("maxMemory").get("slots") == "2"
+
+
+def test_a_guest_too_small_to_keep_track_of_its_epc_is_refused(visit):
+    with pytest.raises(SgxlabError, match="at least 1026 MiB"):
+        visit("{guest: {epc: 64GiB, memory: 512MiB}}", XEON)
+
+
+def test_bare_metal_vcpus_and_qemus_threads_get_the_same_cpus_and_node(visit):
+    top = "host: {numa_node: 0, cpus: 1-3}"
+    on_host, in_guest = visit("{}", XEON, top), visit("{guest: {epc: 32MiB}}", XEON, top)
+    domain = xml(in_guest["guest"])
+    assert (
+        (on_host["cpus"], on_host["numa_node"]) == (in_guest["cpus"], in_guest["numa_node"]) == ([1, 2, 3], 0)
+    )
+    assert [pin.get("cpuset") for pin in domain.find("cputune")] == ["2", "3", "1"]
+    assert domain.find("numatune/memory").attrib == {"mode": "strict", "nodeset": "0"}
+
+
+def test_neighbours_keep_off_the_measured_guests_cores(visit):
+    planned = visit("{guest: {epc: 4MiB, neighbours: 1, neighbour_load: busy}}")
+    [neighbour] = planned["company"]
+    assert (planned["guest"]["cpus"], neighbour["cpus"], neighbour["role"]) == ([2, 3], [1, 0], "busy")
+
+
+@pytest.mark.parametrize(
+    ("host", "cause"),
+    [
+        ("{cpus: 6-7, smt: off}", "only CPUs 0-3"),
+        ("{numa_node: 1}", "no such node"),
+        ("{cstates: off}", "no such control"),
+        ("{governor: ondemand}", "offers only performance, powersave"),
+    ],
+)
+def test_what_the_host_cannot_apply_is_an_error_or_a_recorded_omission(visit, host, cause):
+    facts = {
+        "settings": {"smt": "on", "governor": "powersave"},
+        "choices": {"governor": ["performance", "powersave"]},
+    }
+    with pytest.raises(SgxlabError, match=cause):
+        visit(f"{{host: {host}}}", facts)
+    [omission] = visit(f"{{host: {host}}}", facts, fallback=True)["label"]["omissions"]
+    assert cause in omission
+
+
+def test_both_paging_modes_get_one_cpu_with_an_invariant_tsc(visit):
+    nested, shadow = (
+        visit(f"{{host: {{paging: {mode}}}, guest: {{epc: 4MiB}}}}") for mode in ("nested", "shadow")
+    )
+    cpus = [xml(planned["guest"]).find("cpu") for planned in (nested, shadow)]
+    assert ElementTree.tostring(cpus[0]) == ElementTree.tostring(cpus[1])
+    assert {(f.get("name"), f.get("policy")) for f in cpus[0].iter("feature")} == {
+        ("invtsc", "require"),
+        ("pku", "disable"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("stack", "arguments"),
+    [
+        ("fork-machine", "-machine epc=32M"),
+        ("fork-device", "-object memory-backend-epc,id=epc,size=32M,prealloc -sgx-epc id=epc0,memdev=epc"),
+    ],
+)
+def test_a_host_with_a_2019_fork_gets_that_forks_options(visit, stack, arguments):
+    domain = xml(visit("{guest: {epc: 32MiB}}", {"stack": stack})["guest"])
+    assert " ".join(word.get("value") for word in domain.iterfind("{*}commandline/{*}arg")) == arguments
+    assert domain.find("maxMemory") is domain.find("devices/memory") is None
+
+
+def test_the_flush_is_not_asked_of_shadow_paging(visit):
+    facts = {"settings": {"paging": "nested", "l1tf_flush": "cond"}}
+    assert visit("{host: {paging: shadow, l1tf_flush: always}}", facts)["settings"] == {"paging": "shadow"}
+
+
+@pytest.mark.parametrize("host", ["{l1tf_flush: never}", "{smt: on}", "{kernel_args: quiet mitigations=off}"])
+def test_weakening_the_host_needs_consent(planner, host):
+    facts = {
+        "settings": {"paging": "nested", "l1tf_flush": "cond", "smt": "off"},
+        "description": {"kernel_args": "ro quiet mitigations=off"},
+    }
+    with pytest.raises(BadInput, match="--allow-insecure"):
+        planner("{}", facts, f"host: {host}").check()
+    planner("{}", facts, f"host: {host}", allow_insecure=True).check()
+
+
+def test_a_refusal_gives_doctors_cause_and_fix(visit):
+    with pytest.raises(SgxlabError, match=r"it is off\nturn it on"):
+        visit("{}", {"findings": lacking("enclaves")})
+
+
+def test_only_the_warnings_that_bear_on_the_experiment_are_shown(planner):
+    facts = {"findings": [lacking("shadow")[0] | {"fatal": False}]}
+    assert planner("{host: {paging: nested}, guest: {epc: 4MiB}}", facts).advice() == []
+    assert len(planner("{host: {paging: shadow}, guest: {epc: 4MiB}}", facts).advice()) == 1
+
+
+@pytest.mark.parametrize(
+    ("platform", "top", "fix"),
+    [
+        ("{host: {kernel: 6.1.0-9-amd64}}", "", "experiment's own `host`"),
+        ("{guest: {numa_node: 0}}", "", "under `host`"),
+        ("{guest: {neighbour_load: busy}}", "", "neighbours: 1"),
+        ("{}", "host: {cpus: [2, 3]}", "2-5"),
+        ("{}", "host: {cpus: 5-2}", "2-5"),
+        ("{}", "host: {kernel_args: 'a; reboot'}", "no quotes or shell syntax"),
+    ],
+)
+def test_a_misplaced_or_malformed_setting_says_what_to_write(file_with, platform, top, fix):
+    with pytest.raises(BadInput, match=fix):
+        load_experiment(file_with(platform, top))
+
+
+def test_the_hosts_and_the_guests_settings_of_one_name_stay_apart(file_with):
+    file = file_with("{host: {thp: never, epc: [64MiB, 94MiB]}, guest: {thp: always, epc: 32MiB}}")
+    first = load_experiment(file).experiment.platforms[0]
+    assert first.name == "p[host_epc=64MiB]"
+    assert (first.host["thp"], first.guest.thp, first.guest.epc) == ("never", "always", 32 * MIB)
+
+
+def test_guest_xml_needs_no_host_and_names_the_platforms_that_have_a_guest():
+    domain = ElementTree.fromstring(sgxlab("guest", "xml", "paging", "shadow").stdout)
+    assert domain.findtext("devices/memory/target/size") == "32768"
+    assert "nested-no-thp" in sgxlab("guest", "xml", "paging", "bare-metal", status=2).stderr
