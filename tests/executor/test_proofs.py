@@ -83,3 +83,15 @@ def test_guests_are_found_by_name_whoever_started_them(tmp_path):
     (tmp_path / "proc/12/fd").mkdir()
     (tmp_path / "proc/12/fd/7").symlink_to("anon_inode:kvm-vm")
     assert running_guests(tree) == ["ada,1", "firecracker (process 12)"]
+
+
+def test_the_guests_memory_is_told_from_a_larger_epc():
+    smaps = "".join(
+        f"7f00-7f01 rw-p 0 00:00 0\nSize: {size} kB\nRss: {rss} kB\nAnonHugePages: {huge} kB\nVmFlags: rd wr {flags}\n"
+        for size, rss, huge, flags in [
+            (8192, 0, 0, "pf io dc hg"),
+            (4096, 3072, 2048, "dc hg"),
+            (9999, 4, 0, "mr"),
+        ]
+    )
+    assert proofs.guest_memory_backing(smaps) == {"resident_bytes": 3 * MIB, "huge_bytes": 2 * MIB}

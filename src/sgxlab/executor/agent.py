@@ -121,6 +121,6 @@ def serve_in_guest() -> None:
                 channel = os.open(f"/dev/{name.parent.name}", os.O_RDWR)
                 # A write blocks until the host has connected; a read would report the end of the stream.
                 os.write(channel, encode(Frame({})))
-                serve(channel, channel, KernelLog())
+                serve(channel, channel, KernelLog(rearm=True))
                 return
         time.sleep(0.1)

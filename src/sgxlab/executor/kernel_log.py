@@ -21,11 +21,21 @@ def sgx_warnings(lines: list[str]) -> list[str]:
 class KernelLog:
     """Reads only between trials, so nothing runs during one."""
 
-    def __init__(self) -> None:
+    def __init__(self, rearm: bool) -> None:
+        """The kernel reports each kind of SGX failure once per boot. `rearm` has it report the next one too."""
         self._descriptor: int | None = None
+        self._clear_warn_once: int | None = None
         with contextlib.suppress(OSError):
             self._descriptor = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
             os.lseek(self._descriptor, 0, os.SEEK_END)
+            if rearm:
+                self._clear_warn_once = os.open("/sys/kernel/debug/clear_warn_once", os.O_WRONLY)
+        self._rearm()
+
+    def _rearm(self) -> None:
+        if self._clear_warn_once is not None:
+            with contextlib.suppress(OSError):
+                os.write(self._clear_warn_once, b"1")
 
     @property
     def readable(self) -> bool:
@@ -43,8 +53,12 @@ class KernelLog:
             if not record:
                 break
             lines.append(record.decode(errors="replace").partition(";")[2].partition("\n")[0])
-        return sgx_warnings(lines)
+        warnings = sgx_warnings(lines)
+        if warnings:
+            self._rearm()
+        return warnings
 
     def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
+        for descriptor in (self._descriptor, self._clear_warn_once):
+            if descriptor is not None:
+                os.close(descriptor)

@@ -44,11 +44,11 @@ def prove_paging(mode: str, counters: dict[str, int]) -> Json:
 
 
 def guest_memory_backing(smaps: str) -> dict[str, int]:
-    """Resident and huge bytes of the guest's RAM, which is the largest mapping that QEMU advised huge pages for."""
+    """Resident and huge bytes of the guest's RAM: the largest mapping, the EPC aside, with huge pages advised."""
     mappings = [
         {name: int(size) * 1024 for name, size in re.findall(r"^(\w+): +(\d+) kB$", mapping, re.MULTILINE)}
         for mapping, flags in re.findall(r"(.*?)^VmFlags:([^\n]*)", smaps, re.DOTALL | re.MULTILINE)
-        if {"hg", "dc"} <= set(flags.split())
+        if {"hg", "dc", "pf"} & set(flags.split()) == {"hg", "dc"}
     ]
     if not mappings:
         return {}

@@ -74,7 +74,7 @@ class Visit:
         inspection = Inspection(self._plan, self._job, self._tree, applied)
         with ExitStack() as stack:
             channel = self._start(stack)
-            log = stack.enter_context(closing(KernelLog()))
+            log = stack.enter_context(closing(KernelLog(rearm=bool(self._job["user"]))))
             found = self._prove("before", inspection.inspect(channel), log)
             if self._plan["hold"]:
                 self._hold(channel, self._plan["hold"]["script"], found)
