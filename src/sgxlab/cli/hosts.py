@@ -31,6 +31,7 @@ def image(base: Base = "debian-13", as_json: AsJson = False) -> None:
 
 def restore(inventory: Inventory = None, limit: Limit = None) -> None:
     """Undo whatever a killed run left changed on the inventory's hosts."""
+    from sgxlab.lab.boot import restore_boot
     from sgxlab.lab.connection import Connection
     from sgxlab.lab.inventory import experiment_hosts
     from sgxlab.lab.practice import practice_host
@@ -40,4 +41,5 @@ def restore(inventory: Inventory = None, limit: Limit = None) -> None:
             say(f"{host.name}: not running")
             continue
         undone = Connection(host, privileged=True).call("restore").header["undone"]
-        say(f"{host.name}: undid {len(undone)} changes" if undone else f"{host.name}: nothing to undo")
+        changes = len(undone) + (not host.practice and restore_boot(host))
+        say(f"{host.name}: undid {changes} changes" if changes else f"{host.name}: nothing to undo")
