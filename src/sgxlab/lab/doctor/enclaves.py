@@ -22,7 +22,7 @@ def _device(machine: Machine) -> Verdict:
     if machine.is_legacy:
         return check.fail(
             "the forks are installed, but the device of an SGX driver (/dev/isgx or /dev/sgx) is missing",
-            "add the driver that goes with this kernel to `legacy_sgx_packages`, and run site.yml",
+            "supply the package of the driver that goes with this kernel (docs/provisioning.md)",
         )
     return check.fatal(
         f"{ENCLAVE} is missing, although the kernel's SGX driver has started",

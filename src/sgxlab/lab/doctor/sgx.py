@@ -8,7 +8,7 @@ from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import ALL_SGX, CAPTURE, Check, Verdict
 
 NEWER_SYSTEM = "install Debian 12 or 13, or Ubuntu 24.04"
-_LEGACY_ROUTE = "supply an out-of-tree driver in `legacy_sgx_packages` (docs/provisioning.md)"
+_LEGACY_ROUTE = "supply the packages of an out-of-tree driver (docs/provisioning.md)"
 _SGX_CPU = "use a machine with SGX, such as a Xeon Scalable of the 3rd generation or later"
 _WITHOUT_SGX = "`sgxlab run --allow-fallback` runs without enclaves"
 _FIRMWARE_OFF = r"SGX disabled (or unsupported )?by BIOS"

@@ -37,7 +37,7 @@ def _too_old(machine: Machine, found: dict[str, Version | None]) -> Verdict | No
 def _installed(machine: Machine, name: str, version: Version | None) -> Verdict:
     check, program = Check(name, EPC), f"{_NAMES[name]} {machine.probe(name)}"
     if version is None:
-        return check.unknown(f"{_NAMES[name]}'s version", "an answer to its --version")
+        return check.unknown(f"{_NAMES[name]}'s version", "running it")
     if name == "qemu" and machine.stack == "upstream":
         upgrade = "upgrade to QEMU 7.2.3, 8.0.1 or later: `apt-get install --only-upgrade qemu-system-x86`"
         if version in _WITHOUT_AVX:

@@ -14,7 +14,7 @@ _FIRST_KVM_SGX = (5, 13)
 _FIRST_APPARMOR_RULES = (11, 1)
 _SHADOW_HANG_FIXED = (7, 2, 12)
 _SYMPTOM = "QEMU reports that as `invalid object type: memory-backend-epc`"
-_FORK_PACKAGES = "supply the KVM-SGX kernel and the QEMU-SGX of one release in `legacy_sgx_packages`"
+_FORK_PACKAGES = "supply the packages of a KVM-SGX kernel and its QEMU-SGX (docs/provisioning.md)"
 
 
 def _device_path(machine: Machine) -> str:
