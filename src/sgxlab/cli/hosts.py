@@ -9,7 +9,10 @@ from sgxlab.cli.options import AsJson, Inventory, Limit
 from sgxlab.cli.terminal import say
 
 Base = Annotated[
-    str, typer.Option("--base", metavar="BASE", help="What the image starts from: debian-13 or debian-12.")
+    str,
+    typer.Option(
+        "--base", metavar="BASE", help="debian-13, debian-12, or the path of a Debian or Ubuntu cloud image."
+    ),
 ]
 
 
@@ -24,8 +27,9 @@ def provision(inventory: Inventory = None, limit: Limit = None) -> None:
 def image(base: Base = "debian-13", as_json: AsJson = False) -> None:
     """Build the guest image with Packer, unless it is cached, and print where it is."""
     from sgxlab.lab import provisioning
+    from sgxlab.lab.guest_image import resolve_base
 
-    inputs = provisioning.inputs(base)
+    inputs = provisioning.inputs(resolve_base(base))
     print(json.dumps(inputs) if as_json else inputs["image_folder"])
 
 

@@ -66,6 +66,11 @@ class _Call:
         launch(folder, self._privileged)
         return Frame({})
 
+    def await_hold(self) -> Frame:
+        from .hands_on import await_hold
+
+        return Frame({"held": await_hold(self._folder)})
+
     def cancel(self) -> Frame:
         connection = rendezvous.attach(self._folder)
         if connection:

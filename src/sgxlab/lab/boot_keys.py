@@ -14,6 +14,10 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
+def generate_key(file: Path) -> None:
+    commands.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file], "generate a key")
+
+
 @dataclass(frozen=True)
 class BootKeys:
     folder: Path
@@ -35,12 +39,13 @@ class BootKeys:
         """For QEMU's `-smbios type=11,path=`."""
         return self.folder / "credential"
 
+    def trust(self, public_host_key: str) -> None:
+        self.known_hosts.write_text(f"{_HOST_KEY_ALIAS} {public_host_key.strip()}\n")
+
     def generate(self, user: str) -> None:
         for key in (self.identity, self.host_key):
-            commands.run(
-                ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key], "generate a key"
-            )
-        self.known_hosts.write_text(f"{_HOST_KEY_ALIAS} {self.host_key.with_suffix('.pub').read_text()}")
+            generate_key(key)
+        self.trust(self.host_key.with_suffix(".pub").read_text())
         ssh_folder = "/root/.ssh" if user == "root" else f"/home/{user}/.ssh"
         public_key = self.identity.with_suffix(".pub").read_bytes()
         tmpfiles = (

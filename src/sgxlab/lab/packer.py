@@ -17,6 +17,7 @@ from sgxlab.lab.emulated_host import free_loopback_port
 from sgxlab.lab.toolchain import toolchain
 
 MACHINE_TEMPLATE = assets.path("packer/machine.pkr.hcl")
+GUEST_TEMPLATE = assets.path("packer/guest.pkr.hcl")
 
 QemuArguments = Sequence[tuple[str, str]]
 

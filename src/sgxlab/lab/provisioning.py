@@ -1,6 +1,5 @@
 """What site.yml needs from the controller, and whether a host has the result."""
 
-import hashlib
 import logging
 import shlex
 from collections.abc import Mapping
@@ -9,7 +8,7 @@ from sgxlab import assets
 from sgxlab.lab.ansible import play
 from sgxlab.lab.archives import bench_archive, bench_version
 from sgxlab.lab.cache import fingerprint
-from sgxlab.lab.guest_image import DEFAULT_BASE, guest_image, guest_image_version
+from sgxlab.lab.guest_image import DEFAULT_BASE, guest_image, guest_image_version, sha256_of
 from sgxlab.lab.inventory import Host
 
 log = logging.getLogger(__name__)
@@ -22,12 +21,10 @@ def _roles_version() -> str:
 def inputs(base: str = DEFAULT_BASE) -> dict[str, str]:
     """Builds whatever is not cached yet."""
     image = guest_image(base)
-    with image.image.open("rb") as disk:
-        sha256 = hashlib.file_digest(disk, "sha256").hexdigest()
     return {
         "image_base": base,
         "image_folder": str(image.folder),
-        "image_sha256": sha256,
+        "image_sha256": sha256_of(image.image),
         "image_version": guest_image_version(base),
         "bench_archive": str(bench_archive()),
         "source_version": bench_version(),
@@ -56,8 +53,6 @@ def command_for(host: Host) -> str:
 
 
 def provision(hosts: list[Host]) -> None:
-    # Built here first, because Ansible would show nothing of the minutes that it takes.
-    guest_image()
     for local in (False, True):
         names = ",".join(host.name for host in hosts if host.local == local)
         if names:

@@ -1,0 +1,25 @@
+---
+# These would hold up the boot or wake beside a measurement. An image need not have them all.
+cloud_guest_masked_units:
+  - apt-daily-upgrade.timer
+  - apt-daily.timer
+  - cron.service
+  - dpkg-db-backup.timer
+  - e2scrub_all.timer
+  - e2scrub_reap.service
+  - fstrim.timer
+  - fwupd-refresh.timer
+  - logrotate.timer
+  - man-db.timer
+  - motd-news.timer
+  - pollinate.service
+  - snapd.seeded.service
+  - snapd.service
+  - snapd.socket
+  - sysstat-collect.timer
+  - systemd-networkd-wait-online.service
+  - systemd-timesyncd.service
+  - ua-timer.timer
+  - unattended-upgrades.service
+  - update-notifier-download.timer
+  - update-notifier-motd.timer
