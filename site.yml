@@ -3,6 +3,9 @@
 - name: Start practice hosts
   ansible.builtin.import_playbook: playbooks/practice-hosts.yml
 
+- name: Check the hosts
+  ansible.builtin.import_playbook: playbooks/check.yml
+
 - name: Build the guest image
   ansible.builtin.import_playbook: playbooks/inputs.yml
 

@@ -9,18 +9,59 @@
     benchmark_bundle_version: "{{ sgxlab_inputs.source_version }}"
     guest_image_source: "{{ sgxlab_inputs.image_folder }}"
     guest_image_sha256: "{{ sgxlab_inputs.image_sha256 }}"
+    has_sgx: "{{ sgxlab_has_sgx | default(false) | bool }}"
+    wants_vagrant: "{{ sgxlab_vagrant | default(false) | bool }}"
+    wants_forks: "{{ sgxlab_forks_packages | default([]) | length > 0 }}"
+    own_qemu: "{{ sgxlab_qemu | default('') }}"
+    # Today's releases cannot launch enclaves on the CPUs and drivers that the forks are for.
+    wants_sdk: "{{ sgxlab_install_sdk | default(sgxlab_sdk_file is defined or (has_sgx and not wants_forks)) | bool }}"
+    wants_runtime: "{{ sgxlab_runtime_file is defined or (has_sgx and not wants_forks) }}"
+    benchmark_bundle_sdk: "{{ '/opt/sgxlab/sgxsdk' if wants_sdk else sgxlab_sdk_folder | default('/opt/intel/sgxsdk') }}"
+    benchmark_bundle_needs_hardware: "{{ has_sgx and wants_sdk }}"
   roles:
+    - idle_host
     - kvm_host
     - guest_network
     - benchmark_user
-    - benchmark_bundle
-    - guest_image
-  post_tasks:
+  tasks:
+    - name: Install the lab's own SGX stack
+      ansible.builtin.include_role:
+        name: sgx_forks
+      when: wants_forks or own_qemu | length > 0 or sgxlab_forks_kernel is defined or sgxlab_forks_driver is defined
+
+    - name: Open the SGX devices
+      ansible.builtin.include_role:
+        name: sgx_access
+      vars:
+        sgx_access_commandline: "{{ wants_vagrant or own_qemu | length > 0 }}"
+        sgx_access_qemu: "{{ own_qemu }}"
+      when: has_sgx or wants_vagrant or wants_forks or own_qemu | length > 0
+
+    - name: Install Intel's SDK and runtime
+      ansible.builtin.include_role:
+        name: intel_sgx
+      vars:
+        intel_sgx_with_runtime: "{{ wants_runtime }}"
+      when: wants_sdk
+
+    - name: Install Vagrant
+      ansible.builtin.include_role:
+        name: vagrant_host
+      when: wants_vagrant
+
+    - name: Build the benchmarks
+      ansible.builtin.import_role:
+        name: benchmark_bundle
+
+    - name: Copy the guest image
+      ansible.builtin.import_role:
+        name: guest_image
+
     # Last, so that the runner never takes a half-provisioned host for a ready one.
     - name: Record what the host was provisioned with
       ansible.builtin.copy:
         dest: /etc/sgxlab/host.json
-        content: "{{ record | to_nice_json }}\n"
+        content: "{{ record | combine({'qemu': own_qemu} if own_qemu else {}) | to_nice_json }}\n"
         mode: "0644"
       vars:
         record:

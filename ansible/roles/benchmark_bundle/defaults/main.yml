@@ -7,3 +7,6 @@ benchmark_bundle_packages:
 
 # Where Intel's SDK lies. Without it the bundle holds only the `native` runtime.
 benchmark_bundle_sdk: /opt/intel/sgxsdk
+
+# Whether a bundle without the `sgx` runtime is an error.
+benchmark_bundle_needs_hardware: false

@@ -18,3 +18,6 @@ argument_specs:
         type: list
         elements: str
         description: The packages that the build needs.
+      benchmark_bundle_needs_hardware:
+        type: bool
+        description: Whether the bundle must be able to run enclaves on hardware.

@@ -1,14 +1,23 @@
 ---
+# The bundle holds copies of the runtime's libraries, so they count as much as the SDK.
+- name: Hash Intel's SDK and runtime
+  ansible.builtin.shell:  # noqa: risky-shell-pipe (a host may have the SDK without the runtime)
+    cmd: |
+      cd {{ benchmark_bundle_sdk | quote }} && [ -x bin/x64/sgx_sign ] || { echo no-sdk; exit; }
+      runtime=$(/sbin/ldconfig --print-cache | awk '/libsgx_(urts|enclave_common|launch|uae_service)/ {print $NF}')
+      cat bin/x64/sgx_* lib64/libsgx_* $runtime | sha256sum | cut -c 1-8
+  environment:
+    LC_ALL: C
+  register: benchmark_bundle_intel
+  check_mode: false
+  changed_when: false
+
 - name: Install the compiler
   ansible.builtin.include_role:
     name: system_packages
   vars:
-    system_packages_names: "{{ benchmark_bundle_packages }}"
-
-- name: Look for Intel's SDK
-  ansible.builtin.stat:
-    path: "{{ benchmark_bundle_sdk }}/bin/x64/sgx_sign"
-  register: benchmark_bundle_signer
+    system_packages_names: >-
+      {{ benchmark_bundle_packages + (benchmark_bundle_sdk_packages if benchmark_bundle_has_sdk else []) }}
 
 - name: Copy the benchmarks' source
   ansible.builtin.copy:
@@ -24,5 +33,14 @@
     cmd: >-
       umask 022 && cd {{ benchmark_bundle_folder | quote }} && tar -xf bench.tar --no-same-owner &&
       make -j "$(nproc)" -C bench bundle OUT="$PWD"
-      SGX_SDK={{ benchmark_bundle_sdk | quote if benchmark_bundle_signer.stat.exists else '' }}
+      SGX_SDK={{ benchmark_bundle_sdk | quote if benchmark_bundle_has_sdk else '' }}
     creates: "{{ benchmark_bundle_folder }}/bundle/bundle.json"
+
+- name: Verify that the bundle can run enclaves on hardware
+  ansible.builtin.shell:
+    cmd: |
+      grep -q '"sgx"' {{ benchmark_bundle_folder | quote }}/bundle/bundle.json && exit
+      echo "The benchmarks found no usable libsgx-urts. Remove that package and run site.yml again." >&2
+      exit 1
+  changed_when: false
+  when: benchmark_bundle_needs_hardware | bool

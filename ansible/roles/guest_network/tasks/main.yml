@@ -46,6 +46,8 @@
       virsh net-start "$NAME"
       virsh net-autostart "$NAME"
     stdin: "{{ lookup('ansible.builtin.template', 'network.xml.j2') }}"
+    # Always true. It makes --check report the change instead of skipping it.
+    removes: /
   environment: "{{ guest_network_environment }}"
   when: not guest_network_ready
   changed_when: true

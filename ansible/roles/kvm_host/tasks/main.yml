@@ -10,6 +10,8 @@
     name: libvirtd.socket
     state: started
     enabled: true
+  # Under --check, the unit may not be installed yet.
+  when: not (ansible_check_mode and system_packages_would_install is changed)
 
 - name: Create sgxlab's folders
   ansible.builtin.file:
