@@ -21,3 +21,4 @@ sgx_access_default_devices:
   - /dev/urandom
   - /dev/ptmx
   - /dev/kvm
+  - /dev/userfaultfd
