@@ -118,7 +118,12 @@ def test_teardown_refuses_while_a_run_holds_the_host(lab):
 def test_teardown_leaves_the_host_as_it_was(lab, before):
     lab.playbook("playbooks/teardown.yml")
     assert lab.root(CONFIGURATION) == before
-    assert lab.root("find /etc /opt /var/lib -name '*sgxlab*' -not -path '/etc/ssh/*'; getent passwd sgxlab; true") == ""
+    assert (
+        lab.root(
+            "find /etc /opt /var/lib -name '*sgxlab*' -not -path '/etc/ssh/*'; getent passwd sgxlab; true"
+        )
+        == ""
+    )
     assert lab.root("virsh net-list --all --name") == "default"
 
 
