@@ -44,7 +44,7 @@
         request:
           output: "{{ sgxlab_evidence_command.stdout | string }}"
           allow_no_sgx: "{{ sgxlab_allow_no_sgx | default(false) | bool or sgxlab_practice | default(false) | bool }}"
-          forks: "{{ legacy_sgx_packages | default(sgxlab_forks_packages) | default([]) | length > 0 }}"
+          forks: "{{ sgxlab_forks_packages | default([]) | length > 0 }}"
       changed_when: false
       register: sgxlab_judge_command
 

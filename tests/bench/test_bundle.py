@@ -132,3 +132,13 @@ def test_simulator_cannot_pass_for_hardware(sdk, spare_bench):
     for stub in sdk.glob("lib64/libsgx_urts.so.*"):
         shutil.copy(bundle / "lib/libsgx_urts_sim.so", bundle / "lib" / stub.name)
     spare_bench("ecall", runtime="sgx").assert_failed(1, "not on SGX hardware")
+
+
+def reads_the_tsc(binary):
+    listing = subprocess.check_output(["objdump", "--disassemble", "--no-show-raw-insn", binary], text=True)
+    return bool(re.search(r"\trdtscp?\b", listing))
+
+
+def test_the_timer_is_read_outside_the_enclave_because_sgx1_forbids_it_inside(sdk, bundle):
+    assert reads_the_tsc(bundle / "bin/bench-sgx")
+    assert not reads_the_tsc(bundle / "enclaves/default.sgx.so")

@@ -226,3 +226,9 @@ def test_guest_xml_needs_no_host_and_names_the_platforms_that_have_a_guest():
     domain = ElementTree.fromstring(sgxlab("guest", "xml", "paging", "shadow").stdout)
     assert domain.findtext("devices/memory/target/size") == "32768"
     assert "nested-no-thp" in sgxlab("guest", "xml", "paging", "bare-metal", status=2).stderr
+
+
+def test_noise_that_the_experiment_settles_is_not_warned_of(planner):
+    facts = {"findings": [lacking("timing")[0] | {"fatal": False, "check": "turbo"}]}
+    assert len(planner("{}", facts).advice()) == 1
+    assert planner("{host: {turbo: off}}", facts).advice() == []

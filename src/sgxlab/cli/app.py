@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sgxlab import __version__
-from sgxlab.cli import doctor, guest_xml, hosts, plan, practice, results, run, selftest
+from sgxlab.cli import doctor, guest, guest_xml, hosts, plan, practice, results, run, selftest
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -35,7 +35,5 @@ app.command()(hosts.provision)
 app.command()(hosts.image)
 app.command()(hosts.restore)
 app.add_typer(practice.app, name="practice")
-
-guest = typer.Typer(no_args_is_help=True, help="Work with one platform's guest.", rich_markup_mode=None)
-guest.command()(guest_xml.xml)
-app.add_typer(guest, name="guest")
+guest.app.command()(guest_xml.xml)
+app.add_typer(guest.app, name="guest")

@@ -1,12 +1,12 @@
 """`sgxlab guest xml`."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sgxlab.assets import find_experiment
+from sgxlab.cli.guest import File, PlatformName
 from sgxlab.cli.terminal import say
 
 
@@ -17,8 +17,8 @@ class StackName(StrEnum):
 
 
 def xml(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The experiment.")],
-    platform: Annotated[str, typer.Argument(metavar="PLATFORM", help="A platform with a guest.")],
+    file: File,
+    platform: PlatformName,
     stack: Annotated[
         StackName, typer.Option(help="For a host with one of the 2019 forks of QEMU.")
     ] = StackName.upstream,

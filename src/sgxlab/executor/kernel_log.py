@@ -7,10 +7,9 @@ import os
 import re
 
 _SGX_WARNING = re.compile(
-    r"\b(ELD[UB]|EWB|EBLOCK|ETRACK|EREMOVE|EPA|EADD|EAUG|EEXTEND|ECREATE|EINIT|EMOD\w+|ENCLS)\b.*(returned|fail|fault)"
-    r"|(WARNING|BUG|RIP):.*sgx"
-    r"|\b(intel_|i)?sgx: .*(fail|error|leak|poison)",
-    re.IGNORECASE,
+    r"\b(ELD[UB]|EWB|EBLOCK|ETRACK|EREMOVE|EPA|EADD|EAUG|EEXTEND|ECREATE|EMOD\w+) (returned|failed)"
+    r"|(WARNING|RIP):.*(cpu/sgx/|sgx_)"
+    r"|sgx: .*(leak|[Ff]ailed|unsanitized)"
 )
 
 

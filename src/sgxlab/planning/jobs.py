@@ -55,7 +55,7 @@ class JobPlanner:
             self._visit(OwedVisit(1, 1, platform, []), "", runtimes, {})
 
     def advice(self) -> list[Finding]:
-        """Doctor's warnings that bear on this experiment."""
+        """Doctor's warnings that bear on this experiment. One that is named after a setting ends once that is set."""
         platforms = self.manifest.experiment.platforms
         needs = {
             "timing": not self.practice,
@@ -69,7 +69,9 @@ class JobPlanner:
         return [
             finding
             for finding in self.survey.findings
-            if not finding.fatal and any(needs.get(need) for need in finding.needed_for)
+            if not finding.fatal
+            and any(needs.get(need) for need in finding.needed_for)
+            and not all(finding.check in platform.host for platform in platforms)
         ]
 
     def job(self, owed: list[OwedVisit], token: str, holder: str) -> Job:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 from sgxlab.executor.evidence.files import ENCLAVE
+from sgxlab.executor.kernel_log import sgx_warnings
 from sgxlab.lab.doctor.access import may_open
 from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import ENCLAVES, Check, Verdict
-
-_INSTRUCTIONS = "ELD[UB]|EWB|EREMOVE|EBLOCK|ETRACK|EPA|EADD|EEXTEND|ECREATE|EAUG|EMODT|EMODPR"
-_ERRORS = rf"\b({_INSTRUCTIONS}) returned|WARNING:.*cpu/sgx/|sgx: .*(leak|Failed|unsanitized)"
 
 
 def _device(machine: Machine) -> Verdict:
@@ -49,7 +47,7 @@ def _log(machine: Machine) -> Verdict:
         return Check(check.name).warn("this account cannot read the kernel's log", "run doctor with sudo")
     if machine.log is None:
         return check.unknown("whether the kernel has reported SGX errors", "var/log/dmesg")
-    if errors := machine.logged(_ERRORS):
+    if errors := sgx_warnings(machine.log.splitlines()):
         return check.warn(
             f"SGX errors in the kernel's log: {len(errors)}, the first being `{errors[0].strip()}`",
             "update the kernel and reboot: enclaves that page can crash, as on the 5.15 kernels of mid-2022, "
