@@ -43,6 +43,10 @@ virsh create --paused /dev/stdin 2>&1 <<'END' || true
 </domain>
 END
 """
+LEFTOVERS = """
+find /etc /opt /var/lib -name '*sgxlab*' -not -path '/etc/ssh/*' -not -path '/etc/sudoers.d/*'
+getent passwd sgxlab || true
+"""
 CONFIGURATION = """
 cat /etc/libvirt/qemu.conf /etc/apparmor.d/local/usr.sbin.libvirtd 2>&1 | grep -v '^cat' | sha256sum
 find /etc/apparmor.d /etc/udev /etc/systemd /etc/modules-load.d -name '*sgxlab*'
@@ -107,6 +111,14 @@ def test_another_kernel_is_not_booted_without_consent(apply_roles):
     assert "sgxlab_allow_reboot=true" in apply_roles("-e", "sgxlab_forks_kernel=5.0.0-sgx", status=2)
 
 
+def test_the_bootstrap_gives_a_new_account_its_key_once_and_sudo(lab):
+    script = assets.path("host-setup/bootstrap.sh").read_text()
+    for _ in range(2):
+        lab.root(f"set -- alice /etc/ssh/ssh_host_ed25519_key.pub\n{script}")
+    assert lab.root("grep -c ssh-ed25519 ~alice/.ssh/authorized_keys") == "1"
+    assert lab.root("runuser -u alice -- sudo -n id -u") == "0"
+
+
 def test_teardown_refuses_while_a_run_holds_the_host(lab):
     lab.root("systemd-run --unit=holder flock /run/lock/sgxlab.lock sleep 3600")
     try:
@@ -118,12 +130,7 @@ def test_teardown_refuses_while_a_run_holds_the_host(lab):
 def test_teardown_leaves_the_host_as_it_was(lab, before):
     lab.playbook("playbooks/teardown.yml")
     assert lab.root(CONFIGURATION) == before
-    assert (
-        lab.root(
-            "find /etc /opt /var/lib -name '*sgxlab*' -not -path '/etc/ssh/*'; getent passwd sgxlab; true"
-        )
-        == ""
-    )
+    assert lab.root(LEFTOVERS) == ""
     assert lab.root("virsh net-list --all --name") == "default"
 
 
