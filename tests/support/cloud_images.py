@@ -1,0 +1,46 @@
+"""A stand-in for a distribution's cloud image, made from the Debian archive with cloud-init and GRUB."""
+
+from pathlib import Path
+
+from sgxlab.lab import commands
+from sgxlab.lab.cache import cached
+from sgxlab.lab.debian_disk import Recipe, debian_disk
+from sgxlab.lab.toolchain import toolchain
+
+RECIPE = Recipe(
+    "test-cloud-base",
+    "bookworm",
+    ("cloud-init", "netplan.io", "grub-pc-bin", "grub2-common"),
+    Path(__file__).with_name("cloud-image.sh"),
+)
+FIRST_PARTITION = 1 << 20
+BOOT_CODE_BYTES = 440
+
+
+def read_from(raw, path):
+    out = raw.with_name("dumped")
+    out.unlink(missing_ok=True)
+    commands.run(["debugfs", "-R", f"dump {path} {out}", f"{raw}?offset={FIRST_PARTITION}"], "read the disk")
+    return out.read_bytes() if out.exists() else None
+
+
+def as_raw(image, raw):
+    commands.run([toolchain().qemu_img, "convert", "-O", "raw", image, raw], "unpack the disk")
+    return raw
+
+
+def _build(folder):
+    raw = as_raw(debian_disk(RECIPE).image, folder / "disk.raw")
+    boot, core = (read_from(raw, f"/boot/grub/i386-pc/{name}.img") for name in ("boot", "core"))
+    with raw.open("r+b") as disk:
+        disk.write(boot[:BOOT_CODE_BYTES])
+        disk.seek(512)
+        disk.write(core)
+    commands.run(
+        [toolchain().qemu_img, "convert", "-O", "qcow2", raw, folder / "cloud.qcow2"], "pack the disk"
+    )
+    raw.unlink()
+
+
+def cloud_image():
+    return cached("test-cloud", RECIPE.version, _build) / "cloud.qcow2"
