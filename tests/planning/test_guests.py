@@ -207,7 +207,7 @@ def test_only_the_warnings_that_bear_on_the_experiment_are_shown(planner):
         ("{guest: {neighbour_load: busy}}", "", "neighbours: 1"),
         ("{}", "host: {cpus: [2, 3]}", "2-5"),
         ("{}", "host: {cpus: 5-2}", "2-5"),
-        ("{}", "host: {kernel_args: 'a; reboot'}", "no quotes or shell syntax"),
+        ("{}", "host: {kernel_args: it's}", "no single quote"),
     ],
 )
 def test_a_misplaced_or_malformed_setting_says_what_to_write(file_with, platform, top, fix):

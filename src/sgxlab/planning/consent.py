@@ -27,8 +27,8 @@ def _weakenings(wanted: Mapping[str, str], current: Mapping[str, str]) -> Iterat
     if wanted.get("smt") == "on" and current.get("smt") == "off":
         yield "smt: on, where the host has it off"
     for argument in wanted.get("kernel_args", "").split():
-        # The kernel takes - and _ in a parameter's name for the same.
-        if _WEAKENING_ARGUMENT.fullmatch(argument.replace("-", "_")):
+        # The kernel drops double quotes, and takes - and _ in a parameter's name for the same.
+        if _WEAKENING_ARGUMENT.fullmatch(argument.replace("-", "_").replace('"', "")):
             yield f"the kernel argument {argument}"
 
 

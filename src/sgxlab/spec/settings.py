@@ -1,7 +1,6 @@
 """Every setting of a host and of a guest, one row each."""
 
 import re
-import shlex
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -68,8 +67,8 @@ def _kernel_release(text: str) -> Level:
 
 def _kernel_arguments(text: str) -> Level:
     arguments = " ".join(text.split())
-    if not arguments or any(shlex.quote(word) != word for word in arguments.split()):
-        fix = "write words such as 'isolcpus=2-3 nohz_full=2-3', with no quotes or shell syntax inside"
+    if not re.fullmatch(r"[ -~]+", arguments) or re.search(r"['\\]", arguments) or arguments.count('"') % 2:
+        fix = "write them as in /proc/cmdline, in ASCII, with no single quote, backslash or unpaired double quote"
         raise Invalid(f"{shown(text)} cannot be kernel arguments", fix)
     return Level(arguments, arguments)
 
