@@ -98,7 +98,7 @@ def _console(spool: bytes) -> bytes:
     with suppress(BrokenFrame):
         while (frame := decode(stream.read)).header.get("record") != "closing":
             pass
-        return frame.blobs[0]
+        return b"".join(frame.blobs)
     return b""
 
 
