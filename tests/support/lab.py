@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sgxlab import assets
 from sgxlab.lab.commands import search_path
 from sgxlab.lab.emulated_host import EmulatedHost
 
+_LOCK = "/run/lock/sgxlab.lock"
 _STATE = """
 grep . /sys/module/kvm_amd/parameters/* /sys/kernel/mm/transparent_hugepage/enabled
 virsh list --all --name
@@ -35,6 +37,29 @@ class Lab:
     def state(self):
         """All that a run must leave as it found it."""
         return self.root(_STATE)
+
+    @contextmanager
+    def someone_elses_guest(self, name):
+        xml = (
+            f"<domain type='kvm'><name>{name}</name><memory>65536</memory><os><type>hvm</type></os></domain>"
+        )
+        self.root(f'echo "{xml}" | virsh create --paused /dev/stdin')
+        try:
+            yield
+        finally:
+            self.root(f"virsh destroy {name}")
+
+    @contextmanager
+    def held_by(self, holder):
+        """Holds the host's lock as a run would."""
+        script = f"exec 9>{_LOCK} && flock 9 && printf {holder} >&9 && echo held && cat"
+        command = self.host.ssh_command(f"sudo sh -c '{script}'")
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holding:
+            assert holding.stdout.readline() == b"held\n"
+            try:
+                yield
+            finally:
+                holding.communicate()
 
     def playbook(self, name, *arguments, status=0):
         done = subprocess.run(
