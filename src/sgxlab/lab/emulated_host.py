@@ -27,8 +27,9 @@ _SHUTDOWN_SECONDS = 90
 # With two, QEMU 7.2 can keep a translation of code that the other CPU has just patched, and the kernel dies of
 # "Oops: int3" while a guest boots. Running both in one thread avoids that, but then guests stall.
 CPUS = 1
-# The emulator offers AMD-V with nested paging, but not Intel's VT-x.
-_MACHINE = f"-accel tcg -cpu EPYC,+svm,+npt -smp {CPUS} -m 3072 -nodefaults -display none"
+# The emulator offers AMD-V with nested paging, but not Intel's VT-x. Its CMPXCHG16B can leave an operand in
+# the flags, and an interrupt just then ends in "Oops: double fault"; Linux does without the instruction.
+_MACHINE = f"-accel tcg -cpu EPYC,+svm,+npt,-cx16 -smp {CPUS} -m 3072 -nodefaults -display none"
 
 
 def free_loopback_port() -> int:
