@@ -136,6 +136,9 @@ class OnAPlainHost:
     def test_libvirt_takes_a_domain_as_far_as_the_hardware_allows(self, lab, tmp_path, platform):
         assert lab.root("virsh --version").startswith(f"{self.plain.libvirt}.")
         xml = sgxlab("guest", "xml", write(tmp_path / "e.yml", DOMAINS), platform).stdout
+        # The emulated CPU has no invariant TSC either. Without that one line, a guest with no EPC starts.
+        if "epc" not in platform:
+            xml = xml.replace("<feature policy='require' name='invtsc'/>", "")
         disks = shlex.join(re.findall(r"<source file='([^']+)'", xml))
         answer = lab.root(START_PAUSED.format(disks=disks, xml=shlex.quote(xml)))
         expected = "sgx epc isn't supported by this QEMU binary" if "epc" in platform else "destroyed"
