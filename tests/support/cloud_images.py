@@ -10,7 +10,7 @@ from sgxlab.lab.toolchain import toolchain
 RECIPE = Recipe(
     "test-cloud-base",
     "bookworm",
-    ("cloud-init", "netplan.io", "grub-pc-bin", "grub2-common"),
+    ("cloud-init", "e2fsprogs", "netplan.io", "grub-pc-bin", "grub2-common"),
     Path(__file__).with_name("cloud-image.sh"),
 )
 FIRST_PARTITION = 1 << 20

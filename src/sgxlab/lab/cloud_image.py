@@ -28,6 +28,8 @@ def _write_seed(folder: Path, keys: BootKeys) -> None:
         "users": [],
         "disable_root": False,
         "ssh_pwauth": False,
+        # Generating one fails on an image without the locales package, and workloads use C.UTF-8.
+        "locale": False,
         "ssh_authorized_keys": [keys.identity.with_suffix(".pub").read_text().strip()],
         "ssh_keys": {
             "ed25519_private": keys.host_key.read_text(),
