@@ -28,6 +28,7 @@ class HostLoop:
     ) -> None:
         host = connection.host
         self.name = host.name
+        self.description = survey.description
         self._connection = connection
         self._survey = survey
         self._planner = JobPlanner(

@@ -8,6 +8,7 @@ from sgxlab.lab import doctor, provisioning
 from sgxlab.lab.archives import bench_members, bench_version
 from sgxlab.lab.connection import Connection
 from sgxlab.lab.inventory import Host
+from sgxlab.lab.kernel_line import KernelLine
 from sgxlab.planning.fallback import needs_root
 from sgxlab.planning.jobs import needs_bundle
 from sgxlab.planning.survey import Bundle, Finding, Survey
@@ -65,3 +66,12 @@ def reach(host: Host, experiment: Experiment) -> tuple[Connection, Survey]:
         return connection, found
     connection = Connection(host, privileged=True)
     return connection, survey(connection)
+
+
+def refuse_leftover_boot(host: str, description: Json) -> None:
+    """Another experiment's kernel or arguments would be measured as if they were the host's own."""
+    if KernelLine.parse(description["kernel"] or "", description["kernel_args"] or "").is_one_shot:
+        raise SgxlabError(
+            f"{host} still runs the kernel or arguments that another experiment asked for",
+            "`sgxlab restore` with that inventory boots its own again",
+        )

@@ -17,7 +17,7 @@ from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.consent import require_consent
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
-from sgxlab.runner.readiness import reach
+from sgxlab.runner.readiness import reach, refuse_leftover_boot
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Manifest
 from sgxlab.workloads.quick import MAX_VCPUS
@@ -112,6 +112,8 @@ def _ready_loops(
             stack.enter_context(booted_into(host, kernel, arguments, allow_reboot=options.allow_reboot))
     loops = _checked_loops(hosts, manifest, options)
     for loop in loops:
+        if not (kernel or arguments):
+            refuse_leftover_boot(loop.name, loop.description)
         loop.warn()
     return loops
 
