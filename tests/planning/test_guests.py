@@ -155,7 +155,7 @@ def test_both_paging_modes_get_one_cpu_with_an_invariant_tsc(visit):
     assert ElementTree.tostring(cpus[0]) == ElementTree.tostring(cpus[1])
     assert {(f.get("name"), f.get("policy")) for f in cpus[0].iter("feature")} == {
         ("invtsc", "require"),
-        ("pku", "disable"),
+        *((name, "disable") for name in ("pku", "svm", "vmx")),
     }
 
 
