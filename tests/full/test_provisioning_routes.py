@@ -27,10 +27,11 @@ ROLES = f"""
     - {{role: sgx_access, sgx_access_commandline: true, sgx_access_qemu: {QEMU}}}
     - intel_sgx
 """
-# QEMU offers the EPC's backend if it can open /dev/sgx_vepc, whatever is behind it. No cgroup allows 10:183 unasked.
+# QEMU offers the EPC's backend if it can open /dev/sgx_vepc for writing, whatever is behind it.
+# 10:235 is autofs, which allows that, and which no guest's cgroup allows unasked.
 FAULTS = """
 mount -o remount,noexec /dev
-test -e /dev/sgx_vepc || mknod -m 660 /dev/sgx_vepc c 10 183
+test -e /dev/sgx_vepc || mknod -m 660 /dev/sgx_vepc c 10 235
 chgrp sgx /dev/sgx_vepc
 """
 START_GUEST_WITH_RAW_OPTIONS = """
