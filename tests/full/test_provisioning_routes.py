@@ -44,6 +44,23 @@ virsh create --paused /dev/stdin 2>&1 <<'END' || true
 </domain>
 END
 """
+NETWORK = f"""
+- import_playbook: {assets.path("playbooks/practice-hosts.yml")}
+- hosts: all
+  gather_facts: false
+  become: true
+  roles: [guest_network]
+"""
+PORTS_WHILE_A_GUEST_RUNS = """
+virsh -q create --paused /dev/stdin > /dev/null <<'END'
+<domain type='qemu'>
+  <name>bridged</name> <memory unit='MiB'>32</memory> <os><type arch='x86_64'>hvm</type></os>
+  <devices><interface type='network'><source network='sgxlab'/><rom enabled='no'/></interface></devices>
+</domain>
+END
+ls -d /sys/class/net/*/brif/*
+virsh -q destroy bridged > /dev/null
+"""
 LEFTOVERS = """
 find /etc /opt /var/lib -name '*sgxlab*' -not -path '/etc/ssh/*' -not -path '/etc/sudoers.d/*'
 getent passwd sgxlab || true
@@ -112,10 +129,20 @@ def test_another_kernel_is_not_booted_without_consent(apply_roles):
     assert "sgxlab_allow_reboot=true" in apply_roles("-e", "sgxlab_forks_kernel=5.0.0-sgx", status=2)
 
 
+def test_guests_join_the_labs_bridge_once_it_exists(lab, tmp_path):
+    playbook = write(tmp_path / "network.yml", NETWORK)
+    assert "The host has no bridge br0" in lab.playbook(playbook, "-e", "sgxlab_bridge=br0", status=2)
+    lab.root("ip link add br0 type bridge")
+    lab.playbook(playbook, "-e", "sgxlab_bridge=br0")
+    assert lab.root(PORTS_WHILE_A_GUEST_RUNS).startswith("/sys/class/net/br0/brif/vnet")
+    assert changed(lab.playbook(playbook, "-e", "sgxlab_bridge=br0")) == 0
+
+
 def test_the_bootstrap_gives_a_new_account_its_key_once_and_sudo(lab):
     script = assets.path("host-setup/bootstrap.sh").read_text()
+    lab.root("ssh-keygen -q -t ed25519 -N '' -f /tmp/alice")
     for _ in range(2):
-        lab.root(f"set -- alice /etc/ssh/ssh_host_ed25519_key.pub\n{script}")
+        lab.root(f"set -- alice /tmp/alice.pub\n{script}")
     assert lab.root("grep -c ssh-ed25519 ~alice/.ssh/authorized_keys") == "1"
     assert lab.root("runuser -u alice -- sudo -n id -u") == "0"
 
