@@ -41,7 +41,8 @@ source "qemu" "machine" {
   ssh_timeout            = "15m"
   ssh_handshake_attempts = 1000
 
-  # fstrim drops the deleted keys' blocks from the image, but only those that sync has released.
+  # fstrim drops the deleted keys' blocks from the image, but only those that sync has released,
+  # and only because the base image comes with clusters as small as those blocks.
   shutdown_command = "rm -rf /root/.ssh /root/.ansible /etc/ssh/ssh_host_* && : > /etc/machine-id && sync && fstrim / && systemctl poweroff"
   output_directory = var.output
   vm_name          = "disk.qcow2"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.cli import sgxlab, wait_for
-from support.cloud_images import as_raw, cloud_image, read_from
+from support.cloud_images import as_raw, cloud_image, holds_a_private_key, read_from
 
 from sgxlab.lab.archives import write_executor
 from sgxlab.lab.cloud_disk import bootable_copy
@@ -43,9 +43,7 @@ def test_the_image_holds_no_key_and_no_seed(image, tmp_path):
     assert read_from(raw, "/usr/local/sbin/sgxlab-agent")
     for path in ("/root/.ssh/authorized_keys", "/etc/ssh/ssh_host_ed25519_key", "/etc/machine-id"):
         assert not read_from(raw, path)
-    # How every ed25519 key without a passphrase begins. This also searches the blocks of deleted files.
-    private_key = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gtZW"
-    assert subprocess.run(["grep", "-qaF", private_key, image.image]).returncode == 1
+    assert not holds_a_private_key(image.image)
     assert image.kernel.read_bytes()[0x202:0x206] == b"HdrS"
 
 

@@ -1,5 +1,6 @@
 """A stand-in for a distribution's cloud image, made from the Debian archive with cloud-init and GRUB."""
 
+import mmap
 from pathlib import Path
 
 from sgxlab.lab import commands
@@ -44,3 +45,9 @@ def _build(folder):
 
 def cloud_image():
     return cached("test-cloud", RECIPE.version, _build) / "cloud.qcow2"
+
+
+def holds_a_private_key(image):
+    """By how every ed25519 key without a passphrase begins. This also searches the blocks of deleted files."""
+    with image.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
+        return content.find(b"b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQ") >= 0

@@ -47,8 +47,14 @@ class PackerBuild:
         tools = toolchain()
         for file in (MACHINE_TEMPLATE, template):
             shutil.copy(file, self.scratch)
+        # QEMU discards only whole clusters. With the usual 64 KiB, a deleted key would stay beside its neighbours.
+        fine_grained = self.scratch / "base.qcow2"
+        commands.run(
+            [tools.qemu_img, "convert", "-O", "qcow2", "-o", "cluster_size=4096", base, fine_grained],
+            f"copy {base}",
+        )
         machine = {
-            "base_image": str(base),
+            "base_image": str(fine_grained),
             "boot_arguments": boot,
             "qemu": str(tools.qemu),
             "identity": str(self.keys.identity),
