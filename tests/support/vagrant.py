@@ -19,11 +19,13 @@ INSTALLED = all(
 
 _PASSTHROUGH = '    libvirt.cpu_mode = "host-passthrough"\n'
 # In place of that line, because a second provider block would drop the first one's qemuargs.
+# On QEMU 7.2's CPU model `max` without SVM, Debian 13's systemd fails to start its services.
 _UNDER_EMULATION = """\
     libvirt.uri = "qemu:///session"
     libvirt.system_uri = "qemu:///session"
     libvirt.driver = "qemu"
-    libvirt.cpu_mode = "maximum"
+    libvirt.cpu_mode = "custom"
+    libvirt.cpu_model = "EPYC"
     libvirt.mgmt_attach = false
     libvirt.qemu_use_agent = true
     libvirt.channel type: "unix", target_name: "org.qemu.guest_agent.0", target_type: "virtio"
