@@ -13,7 +13,7 @@ from pathlib import Path
 from . import places, rendezvous, spool
 from .durable import read_json, write_json
 from .failures import Failure
-from .frames import Frame, encode
+from .frames import Frame, pieces
 from .launch import await_cleanup, launch
 from .model import Json
 from .tools import run
@@ -124,5 +124,5 @@ def answer(archive: Path) -> None:
     file = archive.parent / REPLY
     # The folder is private to the account that the controller logs in as, which must read what root wrote.
     with file.open("xb") as stream:
-        stream.write(encode(reply))
+        stream.writelines(pieces(reply))
     file.chmod(0o644)

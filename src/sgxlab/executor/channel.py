@@ -19,7 +19,9 @@ class Channel:
     def receive(self, timeout: float) -> Frame:
         self._connection.settimeout(timeout)
         try:
-            return decode(self._connection.recv)
+            # Buffered, or a large blob would arrive in pieces that have to be joined. Nothing is sent unasked.
+            with self._connection.makefile("rb") as stream:
+                return decode(stream.read)
         except socket.timeout:
             raise Failure(f"{self._peer} did not answer within {timeout:.0f} s") from None
         except (BrokenFrame, OSError):

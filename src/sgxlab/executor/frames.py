@@ -11,6 +11,8 @@ from .model import Json
 
 _PREFIX = struct.Struct("<4sQI")
 _MAGIC = b"SGXF"
+# Most blobs come in one piece and are never copied, yet a damaged length cannot exhaust memory.
+_LONGEST_READ = 1 << 24
 
 
 class Frame(NamedTuple):
@@ -22,16 +24,20 @@ class BrokenFrame(Exception):
     """The stream ended or is damaged."""
 
 
+def pieces(frame: Frame) -> list[bytes]:
+    """The frame's bytes in order, with no blob copied."""
+    head = json.dumps([frame.header, [(len(blob), zlib.crc32(blob)) for blob in frame.blobs]]).encode()
+    return [_PREFIX.pack(_MAGIC, len(head), zlib.crc32(head)) + head, *frame.blobs]
+
+
 def encode(frame: Frame) -> bytes:
-    head = json.dumps([frame.header, [len(blob) for blob in frame.blobs]]).encode()
-    body = b"".join([head, b"\n", *frame.blobs])
-    return _PREFIX.pack(_MAGIC, len(body), zlib.crc32(body)) + body
+    return b"".join(pieces(frame))
 
 
 def _read_exactly(read: Callable[[int], bytes], count: int) -> bytes:
     parts = []
     while count:
-        part = read(min(count, 1 << 20))
+        part = read(min(count, _LONGEST_READ))
         if not part:
             raise BrokenFrame("the stream ended")
         parts.append(part)
@@ -39,20 +45,19 @@ def _read_exactly(read: Callable[[int], bytes], count: int) -> bytes:
     return b"".join(parts)
 
 
+def _read_checked(read: Callable[[int], bytes], count: int, checksum: int) -> bytes:
+    content = _read_exactly(read, count)
+    if zlib.crc32(content) != checksum:
+        raise BrokenFrame("the stream is damaged")
+    return content
+
+
 def decode(read: Callable[[int], bytes]) -> Frame:
     magic, length, checksum = _PREFIX.unpack(_read_exactly(read, _PREFIX.size))
-    if magic != _MAGIC:
+    if magic != _MAGIC or not length:
         raise BrokenFrame("the stream is damaged")
-    body = _read_exactly(read, length)
-    if not body or zlib.crc32(body) != checksum:
-        raise BrokenFrame("the stream is damaged")
-    start = body.index(b"\n") + 1
-    header, sizes = json.loads(body[:start])
-    blobs = []
-    for size in sizes:
-        blobs.append(body[start : start + size])
-        start += size
-    return Frame(header, blobs)
+    header, blobs = json.loads(_read_checked(read, length, checksum))
+    return Frame(header, [_read_checked(read, *blob) for blob in blobs])
 
 
 def whole_frames(read: Callable[[int], bytes]) -> Iterator[Frame]:

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from .durable import sync_folder
-from .frames import Frame, encode
+from .frames import Frame, pieces
 
 _OPEN, _DONE = ".open", ".done"
 
@@ -18,7 +18,7 @@ class Spool:
         sync_folder(folder)
 
     def append(self, frame: Frame) -> None:
-        self._stream.write(encode(frame))
+        self._stream.writelines(pieces(frame))
         self._stream.flush()
         os.fdatasync(self._stream.fileno())
 

@@ -1,5 +1,6 @@
 """A visit's Parquet files: one row for each raw sample, readable without sgxlab."""
 
+import io
 import json
 from pathlib import Path
 
@@ -22,32 +23,47 @@ _KEPT_SAMPLES = 2_000_000
 
 
 def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
-    block_of_row = pl.Series(
-        np.repeat(np.arange(len(blocks), dtype=np.uint32), [len(values) for _, _, values in blocks])
-    )
-
-    def column(name: str, text_of_block: list[str]) -> pl.Series:
-        return pl.Series(name, text_of_block, dtype=pl.Categorical).gather(block_of_row)
-
-    varying = pl.DataFrame(
-        [
-            column("workload", [attempt.workload for attempt, _, _ in blocks]),
-            column("params", [_as_json(attempt) for attempt, _, _ in blocks]),
-            column("runtime", [attempt.runtime for attempt, _, _ in blocks]),
-            column("metric", [series.metric for _, series, _ in blocks]),
-            column("unit", [series.unit for _, series, _ in blocks]),
-            pl.Series("value", np.concatenate([values for _, _, values in blocks]), dtype=pl.Float64),
-        ]
-    )
-    table = varying.lazy().select(
-        pl.lit(visit.host, dtype=pl.Categorical).alias("host"),
-        pl.lit(visit.machine, dtype=pl.Categorical).alias("machine"),
-        pl.lit(visit.round, dtype=pl.Int32).alias("round"),
-        pl.lit(visit.platform, dtype=pl.Categorical).alias("platform"),
-        pl.all(),
+    labels = [_labels(visit, attempt, series) for attempt, series, _ in blocks]
+    # Enums are written three times as fast as categoricals, but files with unequal enums cannot be read as one.
+    types: dict[str, pl.DataType] = {
+        name: pl.Int32() if name == "round" else pl.Enum(sorted({str(label[name]) for label in labels}))
+        for name in labels[0]
+    }
+    table = pl.concat(
+        pl.LazyFrame({"value": values}, {"value": pl.Float64}).select(
+            *(pl.lit(label[name], dtype).alias(name) for name, dtype in types.items()), "value"
+        )
+        for label, (_, _, values) in zip(labels, blocks, strict=True)
     )
     with durable.replacing(path) as partial, partial.open("wb") as file:
-        table.collect().write_parquet(file, row_group_size=_ROW_GROUP)
+        table.sink_parquet(
+            file,
+            row_group_size=_ROW_GROUP,
+            statistics=False,
+            compression_level=1,
+            metadata=_declaring_categoricals(types),
+        )
+
+
+def _labels(visit: Visit, attempt: Attempt, series: Series) -> dict[str, str | int]:
+    return {
+        "host": visit.host,
+        "machine": visit.machine,
+        "round": visit.round,
+        "platform": visit.platform,
+        "workload": attempt.workload,
+        "params": _as_json(attempt),
+        "runtime": attempt.runtime,
+        "metric": series.metric,
+        "unit": series.unit,
+    }
+
+
+def _declaring_categoricals(types: dict[str, pl.DataType]) -> dict[str, str]:
+    declared = {name: pl.Categorical() if dtype == pl.Enum else dtype for name, dtype in types.items()}
+    empty = io.BytesIO()
+    pl.DataFrame(schema=declared | {"value": pl.Float64()}).write_parquet(empty)
+    return pl.read_parquet_metadata(empty.getvalue())
 
 
 def _as_json(attempt: Attempt) -> str:
@@ -55,7 +71,7 @@ def _as_json(attempt: Attempt) -> str:
 
 
 class SampleReader:
-    """Reads one series at a time."""
+    """Reads one series at a time, into an array that the caller may change."""
 
     def __init__(self) -> None:
         self._heads: dict[Path, Values] = {}
@@ -67,7 +83,7 @@ class SampleReader:
             self._heads[path] = _read(path, 0, _SMALL_FILE)
             self._kept += len(self._heads[path])
         if end <= _SMALL_FILE and path in self._heads:
-            values = self._heads[path][series.offset : end]
+            values = self._heads[path][series.offset : end].copy()
         else:
             values = _read(path, series.offset, series.count)
         if len(values) != series.count:
@@ -80,6 +96,6 @@ def _read(path: Path, offset: int, count: int) -> Values:
         raise damaged(path, "the file is missing")
     try:
         table = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-        return table.select("value").slice(offset, count).collect().to_series().to_numpy()
+        return table.select("value").slice(offset, count).collect().to_series().to_numpy(writable=True)
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise damaged(path, str(error).partition("\n")[0]) from error
