@@ -1,11 +1,13 @@
-# make bundle OUT=<dir> [SGX_SDK=<dir>]   builds <dir>/bundle
-# make check  OUT=<dir> [SGX_SDK=<dir>]   only compiles and links, with warnings as errors
+# make bundle OUT=<dir> [SGX_SDK=<dir> [SGX_SSL=<dir>]]   builds <dir>/bundle
+# make check  OUT=<dir> [SGX_SDK=<dir> [SGX_SSL=<dir>]]   only compiles and links, with warnings as errors
+# make peers  OUT=<dir>                                   builds <dir>/peers, which `make bench` compares with
 #
-# Make cannot name files that contain spaces, so OUT and SGX_SDK reach recipes through the environment
-# and every target is phony. A build takes seconds and never reuses a stale file.
+# Make cannot name files that contain spaces, so these folders reach recipes through the environment
+# and every target is phony. A build never reuses a stale file.
 
 OUT ?= build
 SGX_SDK ?=
+SGX_SSL ?=
 CC = gcc
 PYTHON = python3
 EXTRA_CFLAGS =
@@ -14,83 +16,58 @@ ifeq ($(strip $(OUT)),)
 $(error OUT is empty; name a folder to build in)
 endif
 
-export OUT SGX_SDK
+export OUT SGX_SDK SGX_SSL
 export STAGING := $(OUT)/.bundle-staging
 export TMPDIR := $(STAGING)
 
 STAGE = "$$STAGING"
 BUNDLE = $(STAGE)/bundle
-SDK = "$$SGX_SDK"
 
 # Without -fno-builtin-malloc, the shim's malloc and memset would become a calloc that the SDK does not make.
 FLAGS = $(strip -std=gnu11 -O2 -Wall -Wextra -Werror -fno-builtin-malloc $(EXTRA_CFLAGS))
 COMPILE = $(CC) $(FLAGS) -pipe -I.
-UNTRUSTED = $(sort $(wildcard harness/*.c benchmarks/*.c))
-TRUSTED = $(sort $(wildcard enclave/*.c))
-ENCLAVES = $(patsubst enclave/%.config.xml,%,$(wildcard enclave/*.config.xml))
+HARNESS = $(sort $(filter-out harness/main.c,$(wildcard harness/*.c)))
+UNTRUSTED = harness/main.c $(HARNESS) $(sort $(wildcard benchmarks/*.c))
+CIPHER = cipher/session.c cipher/vectors.c
+TRUSTED = $(sort $(wildcard enclave/*.c)) $(CIPHER)
 
 # Binding at start-up keeps the loader out of the first timed call.
-PROGRAM = $(COMPILE) -D_GNU_SOURCE -Wl,-z,now $(UNTRUSTED)
+LINK = $(COMPILE) -D_GNU_SOURCE -pthread -Wl,-z,now
+HAS_OPENSSL = $(shell echo | $(CC) -M -include openssl/evp.h -x c - >/dev/null 2>&1 && echo yes)
+NATIVE = -I$(STAGE)/native runtime/native.c $(STAGE)/native/shim.c $(TRUSTED) \
+    $(if $(HAS_OPENSSL),cipher/openssl.c -lcrypto,cipher/absent.c)
 
-SGX_RUNTIMES = $(if $(SGX_SDK),sgx-sim sgx)
-SGX_PROGRAMS = $(SGX_RUNTIMES:%=program-%)
-SGX_ENCLAVES = $(SGX_RUNTIMES:%=enclave-%)
-program-sgx-sim enclave-sgx-sim: SGX_MODE = SIM
-program-sgx enclave-sgx: SGX_MODE = HW
-SIM = $(if $(filter SIM,$(SGX_MODE)),_sim)
+.PHONY: bundle check peers staging shim native
 
-.PHONY: bundle check binaries staging native edge-routines signatures $(SGX_PROGRAMS) $(SGX_ENCLAVES)
-
-bundle: binaries $(if $(SGX_SDK),signatures)
-	$(PYTHON) -I -S tools/finish_bundle.py $(BUNDLE) --sdk=$(SDK) --cflags='$(FLAGS)' \
+bundle: native $(if $(SGX_SDK),sgx-programs signatures)
+	$(PYTHON) -I -S tools/finish_bundle.py $(BUNDLE) --sdk="$$SGX_SDK" --cflags='$(FLAGS)' \
 	    --compiler="$$($(CC) --version | head -n 1)"
 	rm -rf "$$OUT/bundle"
 	mv $(BUNDLE) "$$OUT/bundle"
 	rm -rf $(STAGE)
 
-check: binaries
+check: native $(if $(SGX_SDK),sgx-programs enclaves)
+	$(COMPILE) -D_GNU_SOURCE -I$(STAGE)/native -fsyntax-only speed/peers.c cipher/absent.c
 	rm -rf $(STAGE)
 
-binaries: native $(SGX_PROGRAMS) $(SGX_ENCLAVES)
+peers: shim
+	$(LINK) speed/peers.c benchmarks/ocall.c $(HARNESS) $(NATIVE) -o "$$OUT/peers"
+	rm -rf $(STAGE)
 
 staging:
-	@test -z $(SDK) || test -x $(SDK)/bin/x64/sgx_edger8r || { \
+	@test -z "$$SGX_SDK" || test -x "$$SGX_SDK"/bin/x64/sgx_edger8r || { \
 	    echo "error: SGX_SDK=$$SGX_SDK has no bin/x64/sgx_edger8r" >&2; \
 	    echo "fix: name the sgxsdk folder that Intel's installer made, or build with SGX_SDK=" >&2; exit 1; }
+	@test -z "$$SGX_SDK" || test -z "$$SGX_SSL" || test -f "$$SGX_SSL"/lib64/libsgx_tsgxssl.a || { \
+	    echo "error: SGX_SSL=$$SGX_SSL has no lib64/libsgx_tsgxssl.a" >&2; \
+	    echo "fix: name the folder that SGX-SSL was installed in, or build with SGX_SSL=" >&2; exit 1; }
 	rm -rf $(STAGE)
-	mkdir -p $(BUNDLE)/bin $(STAGE)/native $(STAGE)/sgx
+	mkdir -p $(BUNDLE)/bin $(STAGE)/native $(STAGE)/edge $(STAGE)/linked
 
-native: staging
+shim: staging
 	$(PYTHON) -I -S tools/native_shim.py enclave/bench.edl $(STAGE)/native
-	$(PROGRAM) -I$(STAGE)/native runtime/native.c $(STAGE)/native/shim.c $(TRUSTED) \
-	    -o $(BUNDLE)/bin/bench-native
 
-edge-routines: staging
-	$(SDK)/bin/x64/sgx_edger8r --trusted-dir $(STAGE)/sgx --untrusted-dir $(STAGE)/sgx enclave/bench.edl
+native: shim
+	$(LINK) $(UNTRUSTED) $(NATIVE) -o $(BUNDLE)/bin/bench-native
 
-# An RPATH, unlike a RUNPATH, also serves the libraries' own needs when a program is run by hand.
-$(SGX_PROGRAMS): program-%: edge-routines
-	$(PROGRAM) -DSIMULATED=$(if $(SIM),1,0) -I$(STAGE)/sgx -isystem $(SDK)/include \
-	    runtime/sgx.c $(STAGE)/sgx/bench_u.c -pthread -L$(SDK)/lib64 -lsgx_urts$(SIM) \
-	    -Xlinker -rpath-link -Xlinker $(SDK)/lib64 -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib' \
-	    -o $(BUNDLE)/bin/bench-$*
-
-$(SGX_ENCLAVES): enclave-%: edge-routines
-	$(COMPILE) -nostdinc -fvisibility=hidden -fpie -fstack-protector-strong \
-	    -I$(STAGE)/sgx -isystem $(SDK)/include -isystem $(SDK)/include/tlibc \
-	    $(TRUSTED) $(STAGE)/sgx/bench_t.c -nostdlib -L$(SDK)/lib64 \
-	    -Wl,--whole-archive -lsgx_trts$(SIM) -Wl,--no-whole-archive \
-	    -Wl,--start-group -lsgx_tstdc -lsgx_tcxx -lsgx_tcrypto -lsgx_tservice$(SIM) -Wl,--end-group \
-	    -Wl,-pie,-eenclave_entry,-Bstatic,-Bsymbolic,--no-undefined,--export-dynamic,--gc-sections \
-	    -Wl,-z,relro,-z,now,-z,noexecstack,--defsym,__ImageBase=0,--version-script=enclave/exports.lds \
-	    -o $(STAGE)/sgx/$*.so
-
-# Each configuration is signed for each runtime, with a key that lives only as long as this recipe.
-signatures: $(SGX_ENCLAVES)
-	mkdir -p $(BUNDLE)/enclaves
-	set -e; trap 'rm -f $(STAGE)/key.pem' EXIT; umask 077; \
-	openssl genrsa -3 -out $(STAGE)/key.pem 3072; \
-	for runtime in $(SGX_RUNTIMES); do for name in $(ENCLAVES); do \
-	    $(SDK)/bin/x64/sgx_sign sign -key $(STAGE)/key.pem -config enclave/$$name.config.xml \
-	        -enclave $(STAGE)/sgx/$$runtime.so -out $(BUNDLE)/enclaves/$$name.$$runtime.so; \
-	done; done
+include sgx.mk

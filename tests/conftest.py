@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 
@@ -15,3 +17,9 @@ def own_machine(tmp_path, shared_cache, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def two_cpus():
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")

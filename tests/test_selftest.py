@@ -38,6 +38,6 @@ def test_a_host_that_is_not_ready_still_gets_a_whole_report(own_machine):
         text = archive.extractfile("selftest/selftest.txt").read().decode()
         assert "selftest/localhost/capture/proc/cpuinfo" in archive.getnames()
     assert [line for line in text.splitlines() if line.startswith("localhost: ")][1:] == [
-        f"localhost: {part}: failed" for part in ("enclaves", "epc", "settings")
+        f"localhost: {part}: failed" for part in ("enclaves", "epc", "benchmarks", "settings")
     ]
     assert "site.yml" in text

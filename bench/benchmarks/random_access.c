@@ -4,12 +4,13 @@
 #include "harness/fail.h"
 #include "harness/loop.h"
 #include "harness/random.h"
+#include "runtime/runtime.h"
 
-const struct option random_access_options[] = {
+static const struct option options[] = {
     /* The maximum keeps line numbers within 32 bits. */
     {"--size", OPTION_BYTES, "of the memory walked", "64MiB", .min = 4096, .max = UINT64_C(256) << 30},
     {"--pages", OPTION_CHOICE, "4KiB or transparent 2MiB pages", "small", .choices = "small|huge"},
-    {"--accesses", OPTION_COUNT, "loads in one sample", "4096", .min = 1, .max = 1 << 30},
+    BATCH_OPTION("loads in one sample (default 4096)"),
     {0},
 };
 
@@ -52,18 +53,13 @@ static void prove_walk(const struct walk *walk, uint64_t loads, uint64_t lines, 
         fail(FAILED_MEASUREMENT, FIX_BROKEN_PROOF, "the walk skipped or repeated cache lines");
 }
 
-static void leave_caches_alone(void *state)
-{
-    (void)state;
-}
-
 static void walk_once(void *state)
 {
     struct walker *walker = state;
     require_success(ecall_walk(walker->enclave, &walker->walk, walker->loads_per_sample), "ecall_walk");
 }
 
-void run_random_access(struct trial *trial)
+static void run(struct trial *trial)
 {
     size_t bytes = option_number(&trial->options, "--size");
     if (bytes > memory_installed_bytes())
@@ -71,19 +67,22 @@ void run_random_access(struct trial *trial)
              "--size is %zu bytes, but this machine has %zu", bytes, memory_installed_bytes());
     uint64_t lines = bytes / sizeof(struct link);
     struct mapping memory = memory_map(bytes, (enum pages)option_number(&trial->options, "--pages"));
-    struct walker walker = {.loads_per_sample = option_number(&trial->options, "--accesses")};
-    walker.enclave = enclave_open(trial->bundle, "default");
+    struct walker walker = {.loads_per_sample = trial_batch(trial, 4096)};
+    walker.enclave = enclave_open_smallest(trial);
     walker.walk.cursor = link_randomly(memory.start, lines, trial->seed);
-    trial->samples.batch = walker.loads_per_sample;
+    struct samples *samples = trial_add_series(trial, "latency", walker.loads_per_sample);
 
     size_t huge_before = memory_prove_pages(&memory, "before timing");
-    timing_loop(&trial->samples, leave_caches_alone, walk_once, &walker);
+    timing_loop(trial, samples, 1, do_nothing, walk_once, &walker);
     size_t huge_after = memory_prove_pages(&memory, "after timing");
 
-    prove_walk(&walker.walk, samples_total(&trial->samples) * walker.loads_per_sample, lines, &trial->checks);
+    prove_walk(&walker.walk, samples_operations(samples), lines, &trial->checks);
     checks_record(&trial->checks, "lines", lines);
     checks_record(&trial->checks, "mapped_bytes", memory.bytes);
     checks_record(&trial->checks, "huge_bytes", huge_before < huge_after ? huge_before : huge_after);
     enclave_close(walker.enclave);
     memory_unmap(&memory);
 }
+
+const struct benchmark random_access_benchmark = {
+    "random-access", "cycles for one dependent load from a random cache line", options, memory_proof_unavailable, run};

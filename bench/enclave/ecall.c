@@ -1,31 +1,75 @@
 /* The functions that the ecall benchmark calls. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "bench_t.h"
 
-static struct receiver receiver;
+/* Alone on its lines: with workers, the caller's CPU must have no reason to fetch them. */
+static union {
+    _Alignas(2 * CACHE_LINE) struct receiver receiver;
+} called;
 
-void ecall_none(void)
+static void count_call(void)
 {
-    receiver.calls++;
+    called.receiver.calls++;
 }
 
-void ecall_in(uint8_t *buffer, size_t size)
+static void take_copy(uint8_t *buffer, size_t size)
 {
-    receive(&receiver, buffer, size);
+    receive(&called.receiver, buffer, size);
 }
 
-void ecall_out(uint8_t *buffer, size_t size)
+static void take_pointer(uint8_t *buffer, size_t size)
 {
-    receive(&receiver, buffer, size);
+    receive_in_place(&called.receiver, buffer, size);
 }
 
-void ecall_inout(uint8_t *buffer, size_t size)
+void ecall_none(void) SAME_AS(count_call);
+void ecall_in(uint8_t *buffer, size_t size) SAME_AS(take_copy);
+void ecall_out(uint8_t *buffer, size_t size) SAME_AS(take_copy);
+void ecall_inout(uint8_t *buffer, size_t size) SAME_AS(take_copy);
+void ecall_user_check(uint8_t *buffer, size_t size) SAME_AS(take_pointer);
+
+void switchless_ecall_none(void) SAME_AS(count_call);
+void switchless_ecall_in(uint8_t *buffer, size_t size) SAME_AS(take_copy);
+void switchless_ecall_out(uint8_t *buffer, size_t size) SAME_AS(take_copy);
+void switchless_ecall_inout(uint8_t *buffer, size_t size) SAME_AS(take_copy);
+void switchless_ecall_user_check(uint8_t *buffer, size_t size) SAME_AS(take_pointer);
+
+/* The copies that the SDK's bridge makes for an ecall. */
+static bool answer_with_copy(enum direction direction, uint8_t *buffer, size_t size)
 {
-    receive(&receiver, buffer, size);
+    uint8_t *copy = malloc(size);
+    if (!copy)
+        return false;
+    if (direction & BUFFER_IN)
+        memcpy(copy, buffer, size);
+    else
+        memset(copy, 0, size);
+    take_copy(copy, size);
+    if (direction & BUFFER_OUT)
+        memcpy(buffer, copy, size);
+    free(copy);
+    return true;
+}
+
+void ecall_serve_hot_calls(struct hot_line *line)
+{
+    for (enum direction direction; hot_await_call(line, &direction);) {
+        bool answered = true;
+        if (direction == BUFFER_NONE)
+            count_call();
+        else if (direction == BUFFER_USER_CHECK)
+            take_pointer(line->buffer, line->size);
+        else
+            answered = answer_with_copy(direction, line->buffer, line->size);
+        hot_pass_turn(line, answered ? HOT_ANSWERED : HOT_FAILED);
+    }
 }
 
 void ecall_swap_receiver(struct receiver *other)
 {
-    struct receiver previous = receiver;
-    receiver = *other;
+    struct receiver previous = called.receiver;
+    called.receiver = *other;
     *other = previous;
 }

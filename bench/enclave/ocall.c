@@ -1,56 +1,70 @@
 /* Makes ocalls back to back, for the handlers outside to time. */
+#include <string.h>
+
 #include "bench_t.h"
-#include "harness/flush.h"
 
-enum { PAGE = 4096 };
+typedef sgx_status_t ocall(uint8_t *buffer, size_t size);
 
-/*
- * A timed region holds the end of one call and the start of the next. With one buffer, copying it back
- * would warm it for the next call, so cold calls alternate between two. A spare page stops prefetching.
- */
-static _Alignas(PAGE) uint8_t buffers[2][MAX_PAYLOAD_BYTES + PAGE];
-static struct ocall_series *running;
-static unsigned current;
+static _Alignas(4096) uint8_t inside[2 * PAYLOAD_STRIDE];
 
-static sgx_status_t make_ocall(uint64_t direction, uint8_t *buffer, size_t size)
+static sgx_status_t regular_none(uint8_t *buffer, size_t size)
 {
-    switch (direction) {
-    case BUFFER_IN:
-        return ocall_in(buffer, size);
-    case BUFFER_OUT:
-        return ocall_out(buffer, size);
-    case BUFFER_INOUT:
-        return ocall_inout(buffer, size);
-    default:
-        return ocall_none();
-    }
+    (void)buffer, (void)size;
+    return ocall_none();
 }
 
+static sgx_status_t switchless_none(uint8_t *buffer, size_t size)
+{
+    (void)buffer, (void)size;
+    return switchless_ocall_none();
+}
+
+static ocall *const ocalls[][BUFFER_KINDS] = {
+    [CALL_REGULAR] = {regular_none, ocall_in, ocall_out, ocall_inout, ocall_user_check},
+    [CALL_SWITCHLESS] = {switchless_none, switchless_ocall_in, switchless_ocall_out, switchless_ocall_inout,
+                         switchless_ocall_user_check},
+    [CALL_HOT] = {NULL},
+};
+
+/* With the copies that the SDK's proxy makes for an ocall. */
+static sgx_status_t make_hot_ocall(const struct ocall_series *series, uint8_t *buffer)
+{
+    enum direction direction = series->direction;
+    if (direction & BUFFER_IN)
+        memcpy(series->outside, buffer, series->bytes);
+    else if (direction & BUFFER_OUT)
+        memset(series->outside, 0, series->bytes);
+    if (!hot_call(series->line, direction, direction & BUFFER_INOUT ? series->outside : buffer, series->bytes))
+        return SGX_ERROR_INVALID_PARAMETER;
+    if (direction & BUFFER_OUT)
+        memcpy(buffer, series->outside, series->bytes);
+    return SGX_SUCCESS;
+}
+
+/*
+ * A timed region holds the end of one call and the start of the next. With one buffer, copying it back would
+ * warm it for the next call, so flushed calls come in pairs with a buffer each. Only code inside an enclave can
+ * flush its memory, and it does so between pairs, while the clock is stopped.
+ */
 void ecall_make_ocalls(struct ocall_series *series)
 {
-    if (series->bytes > MAX_PAYLOAD_BYTES) {
+    if (series->bytes > MAX_PAYLOAD_BYTES || series->mechanism > CALL_HOT || series->direction >= BUFFER_KINDS) {
         series->status = SGX_ERROR_INVALID_PARAMETER;
         return;
     }
-    running = series;
-    current = 0;
-    payload_fill(buffers[0], series->bytes, series->seed);
-    if (series->cold) {
-        payload_fill(buffers[1], series->bytes, series->seed);
-        flush_lines(buffers[0], series->bytes);
-    }
+    ocall *make_ocall = ocalls[series->mechanism][series->direction];
+    uint8_t *first = series->direction == BUFFER_USER_CHECK ? series->outside : inside;
+    uint8_t *second = series->flushed ? first + PAYLOAD_STRIDE : first;
+    payload_fill(first, series->bytes, series->seed);
+    payload_fill(second, series->bytes, series->seed);
 
     sgx_status_t status = SGX_SUCCESS;
-    for (uint64_t left = series->calls; left > 0 && status == SGX_SUCCESS; left--) {
-        status = make_ocall(series->direction, buffers[current], series->bytes);
-        current ^= series->cold != 0;
+    for (uint64_t call = 0; call < series->calls && status == SGX_SUCCESS; call++) {
+        if (series->flushed && call % 2 == 0)
+            series->flushed_lines += flush_lines(first, series->bytes) + flush_lines(second, series->bytes);
+        uint8_t *buffer = call % 2 ? second : first;
+        status = make_ocall ? make_ocall(buffer, series->bytes) : make_hot_ocall(series, buffer);
     }
     series->status = status;
-    series->final_checksum = payload_checksum(buffers[0], series->bytes);
-}
-
-/* Only code inside an enclave can flush its memory. Handlers call this while their clock is stopped. */
-void ecall_flush_next_ocall_buffer(void)
-{
-    running->flushed_lines += flush_lines(buffers[current ^ 1], running->bytes);
+    series->final_checksum = payload_checksum(first, series->bytes);
 }

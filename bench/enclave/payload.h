@@ -10,7 +10,22 @@
 enum { MAX_PAYLOAD_BYTES = 1 << 20 };
 
 /* As in the EDL, from the caller's view: `in` goes to the function called, `out` comes back. */
-enum direction { BUFFER_NONE = 0, BUFFER_IN = 1, BUFFER_OUT = 2, BUFFER_INOUT = BUFFER_IN | BUFFER_OUT };
+enum direction {
+    BUFFER_NONE = 0,
+    BUFFER_IN = 1,
+    BUFFER_OUT = 2,
+    BUFFER_INOUT = BUFFER_IN | BUFFER_OUT,
+    BUFFER_USER_CHECK = 4, /* only a pointer crosses, to memory outside the enclave */
+    BUFFER_KINDS,
+};
+
+enum mechanism { CALL_REGULAR, CALL_SWITCHLESS, CALL_HOT };
+
+/* Each of a pair of buffers takes this much. The spare page stops prefetching from one into the other. */
+enum { PAYLOAD_STRIDE = MAX_PAYLOAD_BYTES + 4096 };
+
+/* The EDL needs a name for each kind of call, though what they do is the same. */
+#define SAME_AS(function) __attribute__((alias(#function)))
 
 /* The called side's record. */
 struct receiver {
@@ -21,7 +36,10 @@ struct receiver {
 
 /* A request for ocalls, and the calling side's record of them. */
 struct ocall_series {
-    uint64_t calls, direction, bytes, cold, seed;
+    uint64_t calls, mechanism, direction, bytes, seed;
+    uint64_t flushed;  /* calls then come in pairs, each with a buffer of its own */
+    uint8_t *outside;  /* a pair of buffers: the caller's for user_check, or else for a hot call's copy */
+    struct hot_line *line;
     uint64_t status, flushed_lines, final_checksum;
 };
 
@@ -48,4 +66,11 @@ static inline void receive(struct receiver *receiver, uint8_t *buffer, size_t si
         receiver->received_checksum = payload_checksum(buffer, size);
         payload_fill(buffer, size, receiver->reply_seed);
     }
+}
+
+/* Nothing has copied a user_check buffer, so the function called uses it: it counts in the first byte. */
+static inline void receive_in_place(struct receiver *receiver, uint8_t *buffer, size_t size)
+{
+    receive(receiver, buffer, size);
+    buffer[0] += !receiver->auditing;
 }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { MAX_CHECKS = 32 };
+enum { MAX_CHECKS = 16 };
 
 struct checks {
     struct {

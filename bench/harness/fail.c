@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 void fail(enum failure status, const char *fix, const char *cause_format, ...)
 {
@@ -12,5 +12,6 @@ void fail(enum failure status, const char *fix, const char *cause_format, ...)
     vfprintf(stderr, cause_format, values);
     va_end(values);
     fprintf(stderr, "\nfix: %s\n", fix);
-    exit(status);
+    /* Other threads may be inside an enclave, which the SDK's exit handlers would wait for. */
+    _exit(status);
 }

@@ -24,8 +24,7 @@ size_t memory_installed_bytes(void)
     return (size_t)sysconf(_SC_PHYS_PAGES) * SMALL_PAGE;
 }
 
-/* A message is better than swapping or the out-of-memory killer. */
-static void require_available(size_t bytes)
+void memory_require_available(size_t bytes)
 {
     FILE *meminfo = fopen("/proc/meminfo", "r");
     if (!meminfo)
@@ -43,7 +42,7 @@ struct mapping memory_map(size_t bytes, enum pages pages)
 {
     size_t page = pages == PAGES_HUGE ? HUGE_PAGE : SMALL_PAGE;
     struct mapping mapping = {.bytes = round_up(bytes ? bytes : 1, page), .pages = pages};
-    require_available(mapping.bytes);
+    memory_require_available(mapping.bytes);
 
     /* The margins give room to align, and stop the kernel from merging neighbours into our smaps entry. */
     mapping.reserved_bytes = mapping.bytes + 2 * page;

@@ -15,6 +15,9 @@ struct mapping {
 
 size_t memory_installed_bytes(void);
 
+/* Fails with a message, which is better than swapping or the out-of-memory killer. */
+void memory_require_available(size_t bytes);
+
 /* Zeroed and resident. */
 struct mapping memory_map(size_t bytes, enum pages pages);
 void memory_unmap(struct mapping *mapping);

@@ -4,7 +4,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum option_kind { OPTION_COUNT, OPTION_BYTES, OPTION_CHOICE, OPTION_PATH };
+enum option_kind {
+    OPTION_COUNT,
+    OPTION_BYTES,
+    OPTION_WORKING_SET, /* bytes, or a multiple of the EPC: 1.5xEPC */
+    OPTION_CHOICE,
+    OPTION_PATH,
+};
 
 /* A table of these ends with a row that has no name. */
 struct option {
@@ -33,6 +39,8 @@ void options_parse(struct options *options, char *const *words);
 void options_print_help(const struct option *table);
 
 const char *option_text(const struct options *options, const char *name);
+
+bool option_given(const struct options *options, const char *name);
 
 /* 0 where option_text is NULL. */
 uint64_t option_number(const struct options *options, const char *name);

@@ -12,10 +12,10 @@ static uint64_t *after_warmup(const struct samples *samples)
     return (uint64_t *)samples->memory.start + samples->warmup;
 }
 
-struct samples samples_create(uint64_t warmup, uint64_t count)
+struct samples samples_create(const char *metric, uint64_t warmup, uint64_t count, uint64_t batch)
 {
     struct mapping memory = memory_map((warmup + count) * sizeof(uint64_t), PAGES_SMALL);
-    return (struct samples){.memory = memory, .warmup = warmup, .count = count, .batch = 1};
+    return (struct samples){.memory = memory, .metric = metric, .warmup = warmup, .count = count, .batch = batch};
 }
 
 void samples_destroy(struct samples *samples)
@@ -55,12 +55,28 @@ FILE *samples_open_file(const char *path)
     return file;
 }
 
-void samples_write_and_close(const struct samples *samples, FILE *file, const char *path)
+static bool fit_32_bits(const struct samples *series, int count)
 {
-    for (uint64_t i = 0; i < samples->count; i++) {
-        double cycles = (double)after_warmup(samples)[i] / (double)samples->batch;
-        fwrite_unlocked(&cycles, sizeof cycles, 1, file);
-    }
+    uint64_t bits = 0;
+    for (const struct samples *samples = series; samples < series + count; samples++)
+        for (uint64_t i = 0; i < samples->count; i++)
+            bits |= after_warmup(samples)[i];
+    return bits <= UINT32_MAX;
+}
+
+void samples_write_and_close(const struct samples *series, int count, bool as_integers, FILE *file, const char *path)
+{
+    bool narrow = as_integers && fit_32_bits(series, count);
+    for (const struct samples *samples = series; samples < series + count; samples++)
+        for (uint64_t i = 0; i < samples->count; i++) {
+            const uint64_t *cycles = &after_warmup(samples)[i];
+            if (narrow)
+                fwrite_unlocked(&(uint32_t){(uint32_t)*cycles}, sizeof(uint32_t), 1, file);
+            else if (as_integers)
+                fwrite_unlocked(cycles, sizeof *cycles, 1, file);
+            else
+                fwrite_unlocked(&(double){(double)*cycles / (double)samples->batch}, sizeof(double), 1, file);
+        }
     if (ferror(file) || fclose(file) != 0)
         fail(FAILED_MEASUREMENT, "free some space, or give --out a file elsewhere", "cannot write %s: %s",
              path, strerror(errno));

@@ -23,3 +23,13 @@ void timer_require(void);
 
 /* Median cycles of an empty timed region. */
 uint64_t timer_cost(void);
+
+/* The counter and the kernel's clock at one moment. */
+struct clock_reading {
+    uint64_t cycles, nanoseconds;
+};
+
+struct clock_reading timer_read_clocks(void);
+
+/* The counter's rate since `earlier`; waits until that is long enough ago. */
+uint64_t timer_hertz(struct clock_reading earlier);

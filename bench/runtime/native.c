@@ -1,19 +1,59 @@
 /* No enclave: trusted code is linked in, behind the shim that tools/native_shim.py writes. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 #include "harness/fail.h"
-#include "harness/runtime.h"
+#include "runtime/runtime.h"
 
 const char runtime_name[] = "native";
 
-sgx_enclave_id_t enclave_open(const char *bundle, const char *name)
+static _Noreturn void needs_sdk(const char *what)
 {
-    (void)bundle;
-    (void)name;
+    fail(SKIPPED, "use the runtime sgx or sgx-sim", "%s no meaning without Intel's SDK", what);
+}
+
+sgx_enclave_id_t enclave_open_smallest(const struct trial *trial)
+{
+    return 0;
+}
+
+sgx_enclave_id_t enclave_open(const struct trial *trial, size_t heap_bytes)
+{
+    memory_require_available(heap_bytes);
     return 0;
 }
 
 void enclave_close(sgx_enclave_id_t enclave)
 {
-    (void)enclave;
+}
+
+sgx_enclave_id_t enclave_open_with_sgx_ssl(const struct trial *trial, size_t heap_bytes)
+{
+    needs_sdk("SGX-SSL has");
+}
+
+sgx_enclave_id_t enclave_open_switchless(struct trial *trial, enum worker_side side, int workers)
+{
+    needs_sdk("switchless calls have");
+}
+
+void enclave_close_switchless(struct trial *trial, sgx_enclave_id_t enclave, uint64_t calls)
+{
+    needs_sdk("switchless calls have");
+}
+
+struct enclave_file enclave_file_with_array(const struct trial *trial, const char *size, const char *build)
+{
+    needs_sdk("creating an enclave has");
+}
+
+sgx_enclave_id_t enclave_create(const struct enclave_file *file)
+{
+    needs_sdk("creating an enclave has");
+}
+
+uint64_t enclave_array_bytes(sgx_enclave_id_t enclave)
+{
+    needs_sdk("creating an enclave has");
 }
 
 void runtime_fail(sgx_status_t status, const char *action)

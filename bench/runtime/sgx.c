@@ -1,12 +1,13 @@
 /* Enclaves loaded by the SDK's runtime: on hardware, or in its simulator if SIMULATED is 1. */
-#include <limits.h>
+#include "runtime/sgx.h"
+
 #include <sgx_urts.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/fail.h"
-#include "harness/runtime.h"
+#include "lifecycle_u.h"
 
 #if SIMULATED
 const char runtime_name[] = "sgx-sim";
@@ -15,51 +16,7 @@ const char runtime_name[] = "sgx";
 #endif
 
 /* Debug enclaves launch under every launch policy, and only they can opt in to performance counters. */
-enum { DEBUG_ENCLAVE = 1 };
-
-#define FIX_DEVICE "enable SGX in firmware, give a guest a virtual EPC, and get access to /dev/sgx_enclave"
-#define FIX_REBUILD "rebuild the bundle with an SDK that matches the installed libsgx-urts"
-#define STATUS(code, fix) {code, #code, fix}
-
-static const struct {
-    sgx_status_t code;
-    const char *name, *fix;
-} statuses[] = {
-    STATUS(SGX_ERROR_UNEXPECTED, "use libsgx-urts, not the SDK's link-time stub; " FIX_DEVICE),
-    STATUS(SGX_ERROR_INVALID_PARAMETER, FIX_BROKEN_PROOF),
-    STATUS(SGX_ERROR_OUT_OF_MEMORY, "use a smaller --size, or raise the heap sizes in the enclave's config"),
-    STATUS(SGX_ERROR_ENCLAVE_LOST, "do not suspend or migrate the machine while it runs"),
-    STATUS(SGX_ERROR_FEATURE_NOT_SUPPORTED, FIX_DEVICE),
-    STATUS(SGX_ERROR_MEMORY_MAP_FAILURE, "mount /dev without noexec, and lift any limit on address space"),
-    STATUS(SGX_ERROR_INVALID_FUNCTION, FIX_REBUILD),
-    STATUS(SGX_ERROR_OUT_OF_TCS, "raise the TCS counts in the enclave's config"),
-    STATUS(SGX_ERROR_ENCLAVE_CRASHED, FIX_BROKEN_PROOF),
-    STATUS(SGX_ERROR_ECALL_NOT_ALLOWED, "list the ecall in the ocall's allow() in the EDL"),
-    STATUS(SGX_ERROR_STACK_OVERRUN, "raise the stack sizes in the enclave's config"),
-    STATUS(SGX_ERROR_INVALID_ENCLAVE, FIX_REBUILD),
-    STATUS(SGX_ERROR_INVALID_ENCLAVE_ID, FIX_BROKEN_PROOF),
-    STATUS(SGX_ERROR_INVALID_SIGNATURE, FIX_REBUILD),
-    STATUS(SGX_ERROR_OUT_OF_EPC, "stop other enclaves, or enlarge the EPC"),
-    STATUS(SGX_ERROR_NO_DEVICE, FIX_DEVICE),
-    STATUS(SGX_ERROR_INVALID_METADATA, FIX_REBUILD),
-    STATUS(SGX_ERROR_DEVICE_BUSY, "stop other enclaves and run again"),
-    STATUS(SGX_ERROR_INVALID_VERSION, FIX_REBUILD),
-    STATUS(SGX_ERROR_MODE_INCOMPATIBLE, "rebuild the bundle: it mixes hardware and simulation files"),
-    STATUS(SGX_ERROR_ENCLAVE_FILE_ACCESS, "give --bundle a readable bundle that was built with SGX_SDK"),
-    STATUS(SGX_ERROR_INVALID_ATTRIBUTE, FIX_REBUILD),
-    STATUS(SGX_ERROR_SERVICE_UNAVAILABLE, "use a CPU with flexible launch control and the in-kernel driver"),
-    STATUS(SGX_ERROR_NO_PRIVILEGE, "join the group that owns /dev/sgx_enclave"),
-};
-
-void runtime_fail(sgx_status_t status, const char *action)
-{
-    for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
-        if (statuses[i].code == status)
-            fail(FAILED_MEASUREMENT, statuses[i].fix, "%s failed: %s (0x%04x)", action, statuses[i].name,
-                 (unsigned)status);
-    fail(FAILED_MEASUREMENT, "look the status up in the SDK's include/sgx_error.h",
-         "%s failed with SGX status 0x%04x", action, (unsigned)status);
-}
+enum { DEBUG_ENCLAVE = 1, MIB = 1 << 20, LARGEST_HEAP_MIB = 16 << 10 };
 
 /* Real enclave pages are mapped from the driver's device, which no substituted library can imitate. */
 static bool sgx_device_is_mapped(void)
@@ -75,19 +32,108 @@ static bool sgx_device_is_mapped(void)
     return found;
 }
 
-sgx_enclave_id_t enclave_open(const char *bundle, const char *name)
+static void require_runtime_as_named(void)
 {
-    char path[PATH_MAX], action[sizeof "loading " + PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/enclaves/%s.%s.so", bundle, name, runtime_name) >= PATH_MAX)
-        fail(BAD_ARGUMENTS, "move the bundle to a shorter path", "--bundle is too long");
-    snprintf(action, sizeof action, "loading %s", path);
-
-    sgx_enclave_id_t enclave;
-    require_success(sgx_create_enclave(path, DEBUG_ENCLAVE, NULL, NULL, &enclave, NULL), action);
     if (!SIMULATED && !sgx_device_is_mapped())
         fail(FAILED_MEASUREMENT, "rebuild the bundle where Intel's libsgx-urts is installed, and mount /proc",
              "the enclave is not on SGX hardware: /proc/self/maps shows no SGX device");
+}
+
+static struct enclave_file file_named(const struct trial *trial, const char *name)
+{
+    struct enclave_file file;
+    if (snprintf(file.path, PATH_MAX, "%s/enclaves/%s.%s.so", trial->bundle, name, runtime_name) >= PATH_MAX)
+        fail(BAD_ARGUMENTS, "move the bundle to a shorter path", "--bundle is too long");
+    return file;
+}
+
+/* A heap's size is part of the signature, so the bundle holds a ladder of them. */
+struct enclave_file enclave_file_with_heap(const struct trial *trial, const char *family, size_t heap_bytes)
+{
+    size_t largest = 0;
+    for (size_t mib = 1; mib <= LARGEST_HEAP_MIB; mib *= 2) {
+        char name[64];
+        snprintf(name, sizeof name, "%s-%zuMiB", family, mib);
+        struct enclave_file file = file_named(trial, name);
+        if (access(file.path, R_OK))
+            continue;
+        largest = mib;
+        if (mib * MIB >= heap_bytes) {
+            /* What the EPC cannot hold is evicted to ordinary memory. */
+            memory_require_available(mib * MIB);
+            return file;
+        }
+    }
+    if (!largest)
+        fail(FAILED_MEASUREMENT, "give --bundle a readable bundle that was built with SGX_SDK",
+             "%s/enclaves holds no enclave named %s", trial->bundle, family);
+    fail(BAD_ARGUMENTS, "use a smaller --size or fewer threads",
+         "a heap of %zu bytes is needed, but the largest enclave has %zu MiB", heap_bytes, largest);
+}
+
+static _Noreturn void fail_to_load(const struct enclave_file *file, sgx_status_t status)
+{
+    char action[sizeof "loading " + PATH_MAX];
+    snprintf(action, sizeof action, "loading %s", file->path);
+    runtime_fail(status, action);
+}
+
+sgx_enclave_id_t enclave_create(const struct enclave_file *file)
+{
+    sgx_enclave_id_t enclave;
+    sgx_status_t status = sgx_create_enclave(file->path, DEBUG_ENCLAVE, NULL, NULL, &enclave, NULL);
+    if (status != SGX_SUCCESS)
+        fail_to_load(file, status);
     return enclave;
+}
+
+static sgx_enclave_id_t open_file(struct enclave_file file)
+{
+    sgx_enclave_id_t enclave = enclave_create(&file);
+    require_runtime_as_named();
+    return enclave;
+}
+
+sgx_enclave_id_t enclave_open_with_workers(struct enclave_file file, const sgx_uswitchless_config_t *workers)
+{
+    sgx_enclave_id_t enclave;
+    const void *features[MAX_EX_FEATURES_COUNT] = {[SGX_CREATE_ENCLAVE_EX_SWITCHLESS_BIT_IDX] = workers};
+    sgx_status_t status = sgx_create_enclave_ex(file.path, DEBUG_ENCLAVE, NULL, NULL, &enclave, NULL,
+                                                SGX_CREATE_ENCLAVE_EX_SWITCHLESS, features);
+    if (status != SGX_SUCCESS)
+        fail_to_load(&file, status);
+    require_runtime_as_named();
+    return enclave;
+}
+
+sgx_enclave_id_t enclave_open_smallest(const struct trial *trial)
+{
+    return open_file(file_named(trial, "default"));
+}
+
+sgx_enclave_id_t enclave_open(const struct trial *trial, size_t heap_bytes)
+{
+    return open_file(enclave_file_with_heap(trial, "heap", heap_bytes));
+}
+
+sgx_enclave_id_t enclave_open_with_sgx_ssl(const struct trial *trial, size_t heap_bytes)
+{
+    return open_file(enclave_file_with_heap(trial, "sgx-ssl", heap_bytes));
+}
+
+struct enclave_file enclave_file_with_array(const struct trial *trial, const char *size, const char *build)
+{
+    char name[64];
+    snprintf(name, sizeof name, "array-%s-%s", size, build);
+    return file_named(trial, name);
+}
+
+uint64_t enclave_array_bytes(sgx_enclave_id_t enclave)
+{
+    uint64_t bytes;
+    require_runtime_as_named();
+    require_success(ecall_measure_array(enclave, &bytes), "ecall_measure_array");
+    return bytes;
 }
 
 void enclave_close(sgx_enclave_id_t enclave)

@@ -55,6 +55,18 @@ def libraries_by_runtime(bundle: Path, sdk: Path | None) -> dict[str, dict[str, 
     return runtimes
 
 
+def add_program(name: str, bundle: Path) -> None:
+    """With its libraries, so that host and guest run the same code. Left out if it is not installed."""
+    program = shutil.which(name)
+    if not program:
+        print(f"note: no {name} in the bundle; install it and build again", file=sys.stderr)
+        return
+    folder = bundle / "programs" / name
+    folder.mkdir(parents=True)
+    for file_name, path in {name: Path(program), **linked_libraries(Path(program), [])}.items():
+        shutil.copyfile(path, folder / file_name)
+
+
 def sdk_version(sdk: Path) -> str:
     banner = subprocess.check_output(
         [sdk / "bin/x64/sgx_sign", "-version"], stderr=subprocess.STDOUT, text=True
@@ -74,6 +86,7 @@ def finish(bundle: Path, sdk: Path | None, compiler: str, cflags: str) -> None:
     for libraries in [{LOADER.name: LOADER}, *runtimes.values()]:
         for name, path in libraries.items():
             shutil.copyfile(path, bundle / "lib" / name)
+    add_program("sysbench", bundle)
     files = sorted(path for path in bundle.rglob("*") if path.is_file())
     manifest = {
         "runtimes": list(runtimes),

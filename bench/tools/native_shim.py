@@ -1,6 +1,6 @@
 """Write what sgx_edger8r would for an EDL file, with the same buffer copies but no enclave.
 
-Usage: native_shim.py EDL FOLDER. Anything in the EDL that is not understood is an error.
+Usage: native_shim.py EDL FOLDER, in the folder that imports start from. Anything not understood is an error.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-FUNCTION = re.compile(r"(?:public )?void (\w+) ?\((.*?)\)(?: allow ?\([\w, ]*\))?")
+FUNCTION = re.compile(r"(?:public )?void (\w+) ?\((.*?)\)(?: transition_using_threads)?")
 PARAMETER = re.compile(r"(?:\[(.*)\] ?)?([\w ]+?(?: | ?\*+ ?))(\w+)")
 
 TYPES = """\
@@ -84,8 +84,14 @@ def parse_function(text: str, is_ecall: bool) -> Function:
     return Function(match[1], parameters, is_ecall)
 
 
+def read_with_imports(path: Path) -> str:
+    """Without comments, and without the SDK's own files, whose functions only the SDK calls."""
+    edl = " ".join(re.sub(r"/\*.*?\*/|//[^\n]*", "", path.read_text(), flags=re.DOTALL).split())
+    imported = re.findall(r'from "(?!sgx_)([^"]+)" import \*', edl)
+    return " ".join([edl, *(read_with_imports(Path(name)) for name in imported)])
+
+
 def parse(edl: str) -> tuple[list[str], list[Function]]:
-    edl = " ".join(re.sub(r"/\*.*?\*/|//[^\n]*", "", edl, flags=re.DOTALL).split())
     functions = [
         parse_function(statement.strip(), is_ecall=side == "trusted")
         for side, body in re.findall(r"\b(trusted|untrusted) ?\{(.*?)\}", edl)
@@ -129,5 +135,5 @@ def generate(edl: str) -> dict[str, str]:
 
 if __name__ == "__main__":
     edl_path, folder = map(Path, sys.argv[1:])
-    for file_name, source in generate(edl_path.read_text()).items():
+    for file_name, source in generate(read_with_imports(edl_path)).items():
         (folder / file_name).write_text(source)

@@ -23,7 +23,7 @@ from sgxlab.store.records import Visit
 log = logging.getLogger(__name__)
 
 # Whether a part may leave out what the host lacks.
-_PARTS = {"enclaves": False, "epc": False, "settings": True}
+_PARTS = {"enclaves": False, "epc": False, "benchmarks": False, "settings": True}
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ def _notes(visits: list[Visit]) -> Iterator[str]:
             if proof.status != "proved":
                 yield f"{visit.platform}: {proof.name} is {proof.status}: {proof.detail}"
         for attempt in visit.attempts:
+            for warning in attempt.observed.get("warnings", {}).values():
+                yield f"{visit.platform}: {attempt.workload}: {warning}"
             if attempt.status != "ok":
                 yield f"{visit.platform}: {attempt.workload} {attempt.status}: {attempt.reason}"
             elif attempt.runtime != attempt.params.get("runtime", attempt.runtime):

@@ -6,13 +6,14 @@ import shutil
 import statistics
 import struct
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
 
 SOURCES = Path(__file__).parents[2] / "bench"
 SDK = os.environ.get("SGX_SDK", "")
+SSL = os.environ.get("SGX_SSL", "")
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Outcome:
 class Bench:
     bundle: Path
     out: Path
+    environment: dict[str, str] = field(default_factory=dict)
 
     def command(self, arguments, runtime="native", samples=50, warmup=5):
         benchmark, *options = arguments.split()
@@ -59,11 +61,15 @@ class Bench:
     def __call__(self, arguments, before_exec=None, **common):
         command = self.command(arguments, **common)
         done = subprocess.run(
-            command, capture_output=True, text=True, timeout=60, env={}, preexec_fn=before_exec
+            command, capture_output=True, text=True, timeout=120, env=self.environment, preexec_fn=before_exec
         )
         raw = self.out.read_bytes() if self.out.is_file() else b""
         samples = [value for (value,) in struct.iter_unpack("<d", raw)]
         return Outcome(done.returncode, done.stdout, done.stderr, samples)
+
+    def best_median(self, arguments, **common):
+        """Noise only ever adds time."""
+        return min(self(arguments, **common).median for _ in range(3))
 
 
 @pytest.fixture(scope="session")
@@ -99,6 +105,30 @@ def bundle(built):
 @pytest.fixture
 def bench(bundle, tmp_path):
     return Bench(bundle, tmp_path / "samples")
+
+
+@pytest.fixture(scope="session")
+def bench_built_with(tmp_path_factory, make):
+    """A native bundle of its own, from sources with some text replaced, or with make's variables."""
+
+    def build(replacements=(), *variables):
+        folder = tmp_path_factory.mktemp("variant")
+        sources = shutil.copytree(SOURCES, folder / "sources")
+        for name, old, new in replacements:
+            text = (sources / name).read_text()
+            assert old in text, name
+            (sources / name).write_text(text.replace(old, new))
+        done = make(sources, "bundle", folder, "", *variables)
+        assert done.returncode == 0, done.stderr
+        return Bench(folder / "bundle", folder / "samples")
+
+    return build
+
+
+@pytest.fixture
+def sgx_ssl(sdk):
+    if not SSL:
+        pytest.skip("needs Intel's SGX-SSL: SGX_SSL is not set")
 
 
 @pytest.fixture

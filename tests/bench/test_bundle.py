@@ -33,7 +33,7 @@ def test_bundle_is_world_readable_whatever_the_umask(bundle):
 def test_build_leaves_only_the_bundle_and_no_key(built, bundle, original_sources):
     assert files_in(built / "the sources") == files_in(original_sources)
     assert list((built / "the output").iterdir()) == []
-    assert {path.name for path in bundle.iterdir()} <= {"bin", "lib", "enclaves", "bundle.json"}
+    assert {path.name for path in bundle.iterdir()} <= {"bin", "lib", "enclaves", "programs", "bundle.json"}
     assert all(data.startswith(b"\x7fELF") for name, data in files_in(bundle).items() if "/" in name)
 
 
@@ -135,8 +135,12 @@ def test_simulator_cannot_pass_for_hardware(sdk, spare_bench):
 
 
 def reads_the_tsc(binary):
+    """In a function that something refers to. Intel's crypto library brings some that nothing does."""
     listing = subprocess.check_output(["objdump", "--disassemble", "--no-show-raw-insn", binary], text=True)
-    return bool(re.search(r"\trdtscp?\b", listing))
+    readers = [
+        body.split(">")[0] for body in re.split(r"\n\n\w+ <", listing) if re.search(r"\trdtscp?\b", body)
+    ]
+    return any(listing.count(f"<{name}>") > 1 or name.startswith(("ecall_", "sgx_ecall")) for name in readers)
 
 
 def test_the_timer_is_read_outside_the_enclave_because_sgx1_forbids_it_inside(sdk, bundle):

@@ -36,7 +36,7 @@ def test_huge_pages_that_the_kernel_withholds_fail_the_trial(bench):
 
 
 def test_samples_are_cycles_per_access(bench):
-    few, many = (bench(f"random-access --size 4KiB --accesses {n}").median for n in (512, 32768))
+    few, many = (bench(f"random-access --size 4KiB --batch {n}").median for n in (512, 32768))
     assert 1 / 4 < few / many < 4
 
 

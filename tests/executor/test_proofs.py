@@ -50,8 +50,8 @@ def test_counters_are_added_over_the_vcpus():
 
 
 def test_a_vcpu_that_may_wander_is_a_mismatch():
-    assert proofs.prove_pinning([2, 3], [[2], [3]])["status"] == "proved"
-    assert proofs.prove_pinning([2, 3], [[2], [2, 3]])["status"] == "mismatch"
+    assert proofs.prove_pinning([[2], [3]], [[2], [3]])["status"] == "proved"
+    assert proofs.prove_pinning([[2], [3]], [[2], [2, 3]])["status"] == "mismatch"
 
 
 def test_a_changed_binary_is_named():

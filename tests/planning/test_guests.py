@@ -124,7 +124,18 @@ def test_bare_metal_vcpus_and_qemus_threads_get_the_same_cpus_and_node(visit):
 def test_neighbours_keep_off_the_measured_guests_cores(visit):
     planned = visit("{guest: {epc: 4MiB, neighbours: 1, neighbour_load: busy}}")
     [neighbour] = planned["company"]
-    assert (planned["guest"]["cpus"], neighbour["cpus"], neighbour["role"]) == ([2, 3], [1, 0], "busy")
+    assert (planned["guest"]["cpus"], neighbour["cpus"], neighbour["role"]) == (
+        [[2], [3]],
+        [[1], [0]],
+        "busy",
+    )
+
+
+@pytest.mark.parametrize(("top", "cpus"), [("", [0, 1, 2, 3]), ("host: {cpus: 1-3}", [1, 2, 3])])
+def test_unpinned_vcpus_may_run_wherever_the_platform_may(visit, top, cpus):
+    guest = visit("{guest: {epc: 4MiB, pinning: off}}", top=top)["guest"]
+    assert guest["cpus"] == [cpus, cpus]
+    assert [pin.get("cpuset") for pin in xml(guest).iter("vcpupin")] == [",".join(map(str, cpus))] * 2
 
 
 @pytest.mark.parametrize(

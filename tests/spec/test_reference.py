@@ -31,7 +31,7 @@ TABLES = {
     },
     "host": factor_table(HOST_SETTINGS),
     "guest": factor_table(GUEST_SETTINGS),
-    **{name: factor_table(workload.parameters) for name, workload in BUILT_IN.items()},
+    **{name: factor_table(one.parameters) for name, one in BUILT_IN.items() if len(one.parameters) > 1},
 }
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from sgxlab.analysis.observations import unequal_work
 from sgxlab.analysis.ratios import paired_ratio
 from sgxlab.analysis.rows import Row
 from sgxlab.spec.experiment import Case, Experiment, Platform, Scalar, case_key
@@ -44,7 +45,8 @@ def _against(row: Row, candidates: list[Row]) -> Row:
     ratio = paired_ratio(row.medians, baseline.medians)
     if ratio is None:
         return replace(row, note="a round's median is zero or negative")
-    return replace(row, baseline=baseline, ratio=ratio, caveats=row.caveats | baseline.caveats)
+    caveats = row.caveats | baseline.caveats | unequal_work(row, baseline)
+    return replace(row, baseline=baseline, ratio=ratio, caveats=caveats)
 
 
 class _Baselines:

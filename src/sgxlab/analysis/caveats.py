@@ -53,6 +53,11 @@ def of_visit(visit: Visit) -> set[Caveat]:
 
 
 def of_attempt(attempt: Attempt) -> set[Caveat]:
+    warnings = attempt.observed.get("warnings", {})
+    return _of_runtime(attempt) | {Caveat(5, label, sentence) for label, sentence in warnings.items()}
+
+
+def _of_runtime(attempt: Attempt) -> set[Caveat]:
     asked = attempt.params.get("runtime", attempt.runtime)
     if attempt.runtime == "sgx-sim":
         return {_SIMULATOR}

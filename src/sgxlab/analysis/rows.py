@@ -1,7 +1,7 @@
 """One line of a summary."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sgxlab.analysis import caveats
@@ -12,7 +12,7 @@ from sgxlab.spec.experiment import Case, Platform
 COLUMNS = (
     *("workload", "params", "platform", "factors", "metric", "unit", "runtime", "machine", "hosts"),
     *("rounds", "samples", "median", "p99", "ratio", "ratio_low", "ratio_high"),
-    *("pairs", "baseline", "better", "caveats", "note"),
+    *("pairs", "baseline", "better", "caveats", "note", "observed"),
 )
 
 
@@ -33,6 +33,8 @@ class Row:
     p99: float
     caveats: frozenset[Caveat]
     """With those of its baseline, which the ratio depends on."""
+    observed: Mapping[str, float] = field(default_factory=dict)
+    """What its trials counted beside their samples, such as interrupts: the median trial's."""
     unlike_host: str = ""
     """Its hosts' names, if the run has other hosts whose samples must not be pooled with theirs."""
     is_baseline: bool = False
@@ -79,4 +81,5 @@ class Row:
             "better": self.better,
             "caveats": caveats.labels(self.caveats),
             "note": self.note,
+            "observed": dict(self.observed),
         }

@@ -5,18 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from sgxlab.analysis import caveats
+from sgxlab.analysis import caveats, observations
 from sgxlab.analysis.baselines import with_ratios
 from sgxlab.analysis.caveats import Caveat
 from sgxlab.analysis.consistency import inconsistencies
+from sgxlab.analysis.quantiles import Values, pooled_tail, quantile
 from sgxlab.analysis.rows import Row
 from sgxlab.store.counting import Trial
 from sgxlab.store.records import Manifest, Series, Visit
 
-ReadSamples = Callable[[Visit, Series], NDArray[np.float64]]
+ReadSamples = Callable[[Visit, Series], Values]
+"""Returns an array of the caller's own, which it may sort."""
 
 _DECISIVE_FACTS = ("cpu", "microcode", "kernel", "epc")
 
@@ -74,15 +73,14 @@ def _row(
     by_host: dict[str, set[Caveat]],
 ) -> Row:
     case = manifest.experiment.cases[identity.case]
-    pooled = np.empty(sum(series.count for _, series in parts))
+    ordered = []
     medians = {}
     found = {caveats.QUICK} if manifest.quick else set()
-    start = 0
     for trial, series in parts:
-        values = pooled[start : start + series.count]
-        values[:] = read(trial.visit, series)
-        start += series.count
-        medians[trial.visit.host, trial.visit.round] = _median(values)
+        values = read(trial.visit, series)
+        values.sort()
+        ordered.append(values)
+        medians[trial.visit.host, trial.visit.round] = quantile(values, 0.5)
         found |= caveats.of_visit(trial.visit) | caveats.of_attempt(trial.attempt)
         found |= caveats.of_case(case, trial.visit) | by_host[trial.visit.host]
     _, series = parts[0]
@@ -95,14 +93,10 @@ def _row(
         runtime=identity.runtime,
         machine=identity.machine,
         medians=medians,
-        samples=len(pooled),
+        samples=sum(map(len, ordered)),
         median=statistics.median(medians.values()),
-        p99=float(np.percentile(pooled, 99, overwrite_input=True)),
+        p99=pooled_tail(ordered, [0.99])[0],
         caveats=frozenset(found),
+        observed=observations.typical([trial.attempt for trial, _ in parts]),
         unlike_host=identity.unlike_host,
     )
-
-
-def _median(values: NDArray[np.float64]) -> float:
-    # A command yields one sample a trial, where NumPy's set-up would be most of a summary's time.
-    return float(values[0] if len(values) == 1 else np.median(values, overwrite_input=True))

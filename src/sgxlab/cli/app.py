@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sgxlab import __version__
-from sgxlab.cli import doctor, guest, guest_xml, hosts, plan, practice, results, run, selftest
+from sgxlab.cli import doctor, guest, guest_xml, hosts, plan, practice, results, run, selftest, workloads
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -26,6 +26,7 @@ def _root(
 
 
 app.command()(plan.plan)
+app.command()(workloads.workloads)
 app.command()(run.run)
 app.command()(results.summary)
 app.command()(results.report)

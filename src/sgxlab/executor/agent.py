@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import pwd
 import signal
@@ -14,7 +13,7 @@ import time
 from pathlib import Path
 
 from . import confinement, enclave_support, facts
-from .frames import BrokenFrame, Frame, decode, encode
+from .frames import BrokenFrame, Frame, decode, encode, pieces
 from .kernel_log import KernelLog
 from .model import Json
 from .process import Processes
@@ -28,7 +27,7 @@ CHANNEL_NAME = "sgxlab.agent"
 def _become(user: str) -> dict[str, str]:
     """Returns the workloads' environment, which is the same on host and guest.
 
-    Root stays the saved user id, for `_run_as_root`. A workload loses it when it is executed.
+    Root stays the saved user id, for `_run_as_root` and kernel probes. A workload loses it when it is executed.
     """
     account = pwd.getpwnam(user)
     os.initgroups(user, account.pw_gid)
@@ -59,17 +58,12 @@ def _run_as_root(script: str) -> Frame:
         return Frame({"status": status}, [output.read(), errors.read()])
 
 
-def _hash_bundle(bundle: Path) -> dict[str, str]:
-    names = json.loads((bundle / "bundle.json").read_bytes())["files"]
-    return {name: hashlib.sha256((bundle / name).read_bytes()).hexdigest() for name in names}
-
-
-def _observe(bundle: str | None) -> Json:
+def _observe(bundle: str, files: list[str]) -> Json:
     tree = Tree()
     placement = {"allowed_cpus": sorted(os.sched_getaffinity(0)), "memory_nodes": confinement.bound_nodes()}
     return {
         "machine": {**facts.describe(tree), **placement},
-        "bundle": _hash_bundle(Path(bundle)) if bundle else {},
+        "bundle": {name: hashlib.sha256(Path(bundle, name).read_bytes()).hexdigest() for name in files},
         "enclave_access": enclave_support.access_problem(tree),
     }
 
@@ -89,14 +83,17 @@ def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
         return decode(lambda count: os.read(incoming, count)).header
 
     def send(frame: Frame) -> None:
-        data = memoryview(encode(frame))
-        while data:
-            data = data[os.write(outgoing, data) :]
+        for piece in pieces(frame):
+            data = memoryview(piece)
+            while data:
+                data = data[os.write(outgoing, data) :]
 
     def answer(request: Json) -> Frame:
         if "trial" in request:
             return runner.run(request["trial"])
-        return _run_as_root(request["script"]) if "script" in request else Frame(_observe(setup["bundle"]))
+        if "script" in request:
+            return _run_as_root(request["script"])
+        return Frame(_observe(setup["bundle"], setup["bundle_files"]))
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     setup = receive()

@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-from . import places
+from . import bundle, places
 from .channel import Channel
 from .journal import Journal
-from .model import Job, VisitPlan
+from .model import Job, Json, VisitPlan
 from .tree import Tree
 
 
@@ -39,6 +39,8 @@ def _scratch(job: Job, folder: Path, journal: Journal) -> Path:
 @contextlib.contextmanager
 def trial_runner_on_host(plan: VisitPlan, job: Job, folder: Path, journal: Journal) -> Iterator[Channel]:
     scratch = str(_scratch(job, folder, journal))
+    if job["user"] and any(job["trials"][key]["probes"] for key in plan["trials"]):
+        journal.make({"kind": "probes"})
     ours, theirs = socket.socketpair()
     with theirs:
         agent = subprocess.Popen(
@@ -49,7 +51,8 @@ def trial_runner_on_host(plan: VisitPlan, job: Job, folder: Path, journal: Journ
         if cgroup:
             (cgroup / "cgroup.procs").write_text(str(agent.pid))
         channel = Channel(ours, "the trial runner")
-        files = {"scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
+        files: Json = {"scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
+        files["bundle_files"] = list(bundle.files_for(job))
         held_epc = sum(holder["epc"] for holder in plan["company"])
         placement = {"cpus": plan["cpus"], "numa_node": plan["numa_node"], "held_epc": held_epc}
         channel.ask({"user": job["user"], **files, **placement})

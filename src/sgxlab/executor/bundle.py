@@ -1,38 +1,64 @@
-"""Builds the benchmark bundle in the user's cache, for a host that was never provisioned."""
+"""The benchmark bundle: what a job needs of it, and building it in the user's cache on an unprovisioned host."""
 
 from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import tempfile
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from . import places
 from .durable import read_json
 from .failures import Failure
-from .model import Json
-from .tools import run
-
-_DEFAULT_SDK = Path("/opt/intel/sgxsdk")
+from .model import Job, Json
+from .tools import SYSTEM_PATH, run
 
 
-def find_sdk() -> Path | None:
-    named = os.environ.get("SGX_SDK")
-    sdk = Path(named) if named else _DEFAULT_SDK
-    if (sdk / "include/sgx.h").is_file():
-        return sdk
+def files_for(job: Job) -> dict[str, str]:
+    """Name -> hash. A hands-on guest gets them all."""
+    if not job["bundle"]:
+        return {}
+    patterns = {part for trial in job["trials"].values() for part in trial["bundle_parts"]}
+    if any(visit["hold"] for visit in job["visits"]):
+        patterns = {"*"}
+    files = (read_json(Path(job["bundle"], "bundle.json")) or {}).get("files", {})
+    return {name: files[name] for name in files if any(fnmatchcase(name, pattern) for pattern in patterns)}
+
+
+def _find_installation(variable: str, usual: str, what: str, mark: str) -> Path | None:
+    named = os.environ.get(variable)
+    if Path(named or usual, mark).is_file():
+        return Path(named or usual)
     if named:
-        raise Failure(f"SGX_SDK is {named}, which does not hold Intel's SDK", "correct or unset SGX_SDK")
+        raise Failure(f"{variable} is {named}, which does not hold {what}", f"correct or unset {variable}")
     return None
 
 
+def find_sdk() -> Path | None:
+    return _find_installation("SGX_SDK", "/opt/intel/sgxsdk", "Intel's SDK", "include/sgx.h")
+
+
+def _find_sgx_ssl() -> Path | None:
+    return _find_installation("SGX_SSL", "/opt/intel/sgxssl", "SGX-SSL", "lib64/libsgx_tsgxssl.a")
+
+
 def private_bundle(source_version: str) -> Path:
-    sdk = find_sdk()
-    # The signing tool's time changes when another SDK is installed in the same place.
-    sdk_identity = f"{sdk} {(sdk / 'bin/x64/sgx_sign').stat().st_mtime_ns}" if sdk else ""
-    runtime = sorted(map(str, Path("/usr/lib/x86_64-linux-gnu").glob("libsgx_urts.so.*")))
-    identity = hashlib.sha256(f"{sdk_identity} {runtime}".encode()).hexdigest()[:8]
-    return places.private_bundles() / f"{source_version}-{identity}"
+    """Named after all that goes into it. A file's time changes when another version is installed in its place."""
+    sdk, ssl = find_sdk(), _find_sgx_ssl()
+    inputs = [
+        sdk and sdk / "bin/x64/sgx_sign",
+        ssl and ssl / "lib64/libsgx_tsgxssl_crypto.a",
+        Path("/usr/include/openssl/evp.h"),
+        Path(shutil.which("sysbench", path=SYSTEM_PATH) or "/usr/bin/sysbench"),
+        *sorted(Path("/usr/lib/x86_64-linux-gnu").glob("libsgx_urts.so.*")),
+    ]
+    identity = [(str(file), file.stat().st_mtime_ns) for file in inputs if file and file.exists()]
+    return (
+        places.private_bundles()
+        / f"{source_version}-{hashlib.sha256(str(identity).encode()).hexdigest()[:8]}"
+    )
 
 
 def describe(bundle: Path) -> Json | None:
@@ -55,6 +81,7 @@ def build(source_archive: Path, source_version: str) -> Json | None:
                 "bundle",
                 f"OUT={scratch}/out",
                 f"SGX_SDK={sdk or ''}",
+                f"SGX_SSL={_find_sgx_ssl() or ''}",
             )
         except Failure as failure:
             raise Failure(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import time
 
-from . import domains
+from . import domains, tracefs
 from .failures import Failure
 from .model import Json
 from .tools import run
@@ -55,6 +55,8 @@ def undo(tree: Tree, change: Json) -> None:
         run("systemctl", "start", change["name"])
     elif change["kind"] == "guest":
         domains.destroy_if_ours(change["name"], change["run_id"])
+    elif change["kind"] == "probes":
+        tracefs.remove_all_of_ours()
 
 
 def survives_reboot(change: Json) -> bool:

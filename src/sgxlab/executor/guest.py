@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from . import domains, places
+from . import bundle, domains, places
 from .channel import Channel
 from .failures import Failure
 from .journal import Journal
@@ -33,7 +33,12 @@ def _write_payload(file: Path, job: Job, job_folder: Path) -> None:
         payload.add(job_folder / "executor.pyz", "executor.pyz")
         payload.add(job_folder / "files", "files")
         if job["bundle"]:
-            payload.add(Path(job["bundle"]).resolve(), "bundle")
+            wanted = {"bundle/bundle.json", *(f"bundle/{name}" for name in bundle.files_for(job))}
+            payload.add(
+                Path(job["bundle"]).resolve(),
+                "bundle",
+                filter=lambda member: member if member.isdir() or member.name in wanted else None,
+            )
 
 
 def explain(failure: Failure) -> Failure:
@@ -85,8 +90,13 @@ def trial_runner_in_guest(plan: GuestPlan, job: Job, job_folder: Path, journal: 
         channel = Channel(connection, "the guest")
         _await_boot(plan, channel)
         payload = places.PAYLOAD_IN_GUEST
-        bundle = str(payload / "bundle") if job["bundle"] else None
         channel.ask(
-            {"user": _GUEST_USER, "files": str(payload / "files"), "bundle": bundle, "thp": plan["thp"]}
+            {
+                "user": _GUEST_USER,
+                "files": str(payload / "files"),
+                "bundle": str(payload / "bundle") if job["bundle"] else None,
+                "bundle_files": list(bundle.files_for(job)),
+                "thp": plan["thp"],
+            }
         )
         yield channel

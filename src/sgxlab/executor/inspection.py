@@ -6,7 +6,7 @@ import os
 import time
 from pathlib import Path
 
-from . import domains, facts, proofs, settings, sgx_proofs
+from . import bundle, domains, facts, proofs, settings, sgx_proofs
 from .channel import Channel
 from .durable import read_json
 from .model import GuestPlan, Job, Json, VisitPlan
@@ -27,6 +27,7 @@ class Inspection:
         self._plan = plan
         self._tree = tree
         self._bundle = read_json(Path(job["bundle"], "bundle.json")) if job["bundle"] else None
+        self._bundle_files = bundle.files_for(job)
         unnamed = {
             name: value for name, value in settings.read_all(tree).items() if name not in settings.DRIFTING
         }
@@ -50,7 +51,7 @@ class Inspection:
         ]
         provenance, warnings = {"host": host}, _sharing_warning(others)
         if self._bundle:
-            found.append(proofs.prove_bundle(self._bundle["files"], seen["bundle"]))
+            found.append(proofs.prove_bundle(self._bundle_files, seen["bundle"]))
             provenance["bundle"] = self._bundle
         if guest:
             found += self._prove_guest(guest, qemu[guest["name"]], seen["machine"])

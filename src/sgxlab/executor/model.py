@@ -14,6 +14,14 @@ class Step(TypedDict):
     timeout: float
 
 
+class Probe(TypedDict):
+    """A kernel function to time while the measured command runs."""
+
+    function: str
+    only_success: bool
+    """Leaves out the calls that return an error number."""
+
+
 class Trial(TypedDict):
     """Runs in a fresh working directory: `setup`, `measure` for `warmup` + `repeat` times, `teardown`."""
 
@@ -28,6 +36,12 @@ class Trial(TypedDict):
     outputs: list[str]
     """Files that `measure` writes into `@out`, to be spooled."""
     teardown: list[Step]
+    probes: dict[str, Probe]
+    """By name. They add their own files to `@out`."""
+    skip_status: int | None
+    """The exit status with which `measure` says that this machine lacks what the trial is about."""
+    bundle_parts: list[str]
+    """Patterns for the files that it needs of the bundle. No others are hashed, or copied into a guest."""
 
 
 class GuestPlan(TypedDict):
@@ -38,8 +52,8 @@ class GuestPlan(TypedDict):
     image: str
     role: str
     """`measured`; a neighbour that is `idle` or `busy`; or the `holder` of EPC that the host must not have."""
-    cpus: list[int]
-    """The host CPU of each vCPU."""
+    cpus: list[list[int]]
+    """The host CPUs that each vCPU may run on."""
     epc: int
     thp: str | None
     invariant_tsc: bool

@@ -23,6 +23,7 @@ class Finished(NamedTuple):
     stderr: bytes
     problem: str
     """Empty if the process exited with status 0, in time and within the limit on output."""
+    status: int | None = None
 
 
 def _children() -> list[int]:
@@ -81,7 +82,7 @@ class Processes:
                 with contextlib.suppress(BlockingIOError):
                     output += os.read(descriptor, 1 << 20)
         stdout, stderr = outputs.values()
-        return Finished(seconds, bytes(stdout), bytes(stderr), problem)
+        return Finished(seconds, bytes(stdout), bytes(stderr), problem, process.returncode)
 
     def _wait(
         self, process: subprocess.Popen[bytes], outputs: dict[int, bytearray], deadline: float, timeout: float

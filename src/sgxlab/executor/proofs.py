@@ -124,11 +124,12 @@ def prove_neighbour(role: str, running: bool, load: float | None) -> Json:
     return proof("neighbour", role, holds, f"it kept its vCPUs {load:.0%} busy", {"load": round(load, 3)})
 
 
-def prove_pinning(cpus: list[int], affinities: list[list[int]]) -> Json:
+def prove_pinning(cpus: list[list[int]], affinities: list[list[int]]) -> Json:
     if not affinities:
         return proof("pinning", cpus, None, "QEMU does not name its vCPU threads", {})
-    holds = affinities == [[cpu] for cpu in cpus]
-    return proof("pinning", cpus, holds, f"the vCPUs may run on {affinities}", {"affinities": affinities})
+    return proof(
+        "pinning", cpus, affinities == cpus, f"the vCPUs may run on {affinities}", {"affinities": affinities}
+    )
 
 
 def prove_bundle(built: dict[str, str], found: dict[str, str]) -> Json:

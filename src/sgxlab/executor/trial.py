@@ -8,6 +8,8 @@ import shutil
 import time
 from pathlib import Path
 
+from . import kernel_probes
+from .failures import Failure
 from .frames import Frame
 from .model import Json, Step, Trial
 from .process import OUTPUT_LIMIT, Finished, Processes
@@ -19,6 +21,10 @@ class TrialFailed(Exception):
     def __init__(self, reason: str, output: bytes = b"") -> None:
         super().__init__(reason)
         self.output = output
+
+
+class TrialSkipped(Exception):
+    pass
 
 
 def _tail(finished: Finished) -> bytes:
@@ -53,6 +59,10 @@ class TrialRunner:
             header["runs"], blobs = self._attempt(trial)
         except TrialFailed as failure:
             header["problem"], blobs = str(failure), [failure.output]
+        except TrialSkipped as skipped:
+            header["skipped"], blobs = str(skipped), []
+        except Failure as failure:
+            header["problem"], blobs = str(failure), [b""]
         except OSError as error:
             header["problem"], blobs = f"the trial's files could not be handled: {error}", [b""]
         finally:
@@ -69,7 +79,7 @@ class TrialRunner:
             for step in trial["setup"]:
                 self._step(step, "setup")
             for _ in range(trial["warmup"]):
-                self._step(trial["measure"], "the warm-up run")
+                self._step(trial["measure"], "the warm-up run", trial["skip_status"])
             return self._measure(trial)
         finally:
             for step in trial["teardown"]:
@@ -91,7 +101,8 @@ class TrialRunner:
         seconds, blobs = [], []
         printed = 0
         for _ in range(trial["repeat"]):
-            finished = self._step(trial["measure"], "the command")
+            with kernel_probes.timing(trial["probes"], self._out):
+                finished = self._step(trial["measure"], "the command", trial["skip_status"])
             for pattern in trial["require"]:
                 streams = (finished.stdout, finished.stderr)
                 if not any(
@@ -116,12 +127,14 @@ class TrialRunner:
         file.unlink()
         return content
 
-    def _step(self, step: Step, role: str) -> Finished:
+    def _step(self, step: Step, role: str, skip_status: int | None = None) -> Finished:
         argv = [
             re.sub(r"^@(bundle|out)(?=/|$)", lambda at: self._folders[at.group()], word)
             for word in step["argv"]
         ]
         finished = self._processes.run(argv, self._work, step["timeout"])
+        if skip_status and finished.status == skip_status:
+            raise TrialSkipped(finished.stderr[-_TAIL_BYTES:].decode(errors="replace"))
         if finished.problem:
             raise TrialFailed(f"{role} {finished.problem}", _tail(finished))
         return finished

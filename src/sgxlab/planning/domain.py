@@ -20,7 +20,8 @@ class Domain:
     image: str
     memory: int
     epc_sections: list[int]
-    cpus: list[int]
+    cpus: list[list[int]]
+    """Where each vCPU may run."""
     emulator_cpus: list[int]
     numa_node: int | None
     network: str | None

@@ -41,7 +41,7 @@ def plan_guests(
             image=record["image"],
             memory=memory,
             epc_sections=sections(epc, survey.first_epc_section),
-            cpus=seat.vcpus,
+            cpus=[seat.roaming or [cpu] for cpu in seat.vcpus],
             emulator_cpus=seat.emulator,
             numa_node=int(host["numa_node"]) if "numa_node" in host and role != "holder" else None,
             network=record.get("network") if role == "measured" else None,

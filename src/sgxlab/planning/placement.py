@@ -20,6 +20,8 @@ class Seat:
     vcpus: list[int]
     emulator: list[int]
     """For QEMU's own threads. The kernel takes a guest's EPC from the node on which they run."""
+    roaming: list[int] | None = None
+    """Where every vCPU may run, if they are not pinned."""
 
 
 def usable_cpus(survey: Survey, smt: str | None, node: str | int | None = None) -> list[int]:
@@ -66,7 +68,8 @@ def seats(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[Seat]:
     usable = usable_cpus(survey, host.get("smt"), host.get("numa_node"))
     spare = itertools.cycle(reversed([cpu for cpu in usable if cpu not in its_cores] or usable))
     neighbours = (list(itertools.islice(spare, guest.vcpus)) for _ in range(guest.neighbours))
-    return [Seat(vcpus, emulator), *(Seat(cpus, cpus) for cpus in neighbours)]
+    roaming = sorted(named_cpus(host, survey) or usable) if guest.pinning == "off" else None
+    return [Seat(vcpus, emulator, roaming), *(Seat(cpus, cpus) for cpus in neighbours)]
 
 
 def check_memory(guest: Guest, epc: int, survey: Survey) -> None:

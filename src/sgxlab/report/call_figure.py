@@ -21,6 +21,8 @@ def parts(group: Group) -> list[Group]:
         return []
     if not all(name in row.case.params for row in group.rows for name in _AXES):
         return []
+    if not all(_is_as_in_the_paper(row) for row in group.rows):
+        return []
     others = [name for name in group.swept if name not in _AXES]
     found: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in group.rows:
@@ -53,6 +55,12 @@ def draw(group: Group, looks: Mapping[str, Look], baseline: str) -> Drawing:
     figure.align_ylabels()
     title = f"Figure {_PAPER_FIGURES[use]} of Dinh Ngoc et al. (2019), redrawn with this run's data"
     return canvas.finish(figure, title, f"{marks.CAPTION} {marks.OVERHEAD_CAPTION if compared else ''}")
+
+
+def _is_as_in_the_paper(row: Row) -> bool:
+    params = row.case.params
+    unlike = params["buffer"] == "user_check" or params["cache"] == "flushed" or params.get("batch", 1) != 1
+    return params.get("mechanism", "regular") == "regular" and not unlike
 
 
 def _place(row: Row) -> tuple[str, str]:

@@ -62,6 +62,9 @@ def _attempt(label: Label, case: Case, **outcome: Any) -> Attempt:
 
 def _parse_trial(label: Label, case: Case, trial: Frame) -> _Parsed:
     seconds = trial.header["seconds"]
+    if "skipped" in trial.header:
+        reason = trial.header["skipped"].strip().removeprefix("error: ").replace("\nfix: ", "; ")
+        return _Parsed(_attempt(label, case, status="skipped", reason=reason, seconds=seconds))
     if problem := trial.header["problem"]:
         ending = last_lines(trial.blobs[0].decode(errors="replace"), 5)[-1000:]
         reason = f"{problem}: {ending}" if ending else problem

@@ -39,6 +39,9 @@ class Workload:
         section = self.section
         for levels in factors.combinations(self.sweep):
             params = factors.values_of(levels)
+            if objection := definition.objection(params):
+                with (self.place / "with").blamed():
+                    raise objection
             default = definition.effort(params)
             warmup = default.warmup if section.warmup is None else section.warmup
             effort = Effort(section.samples or default.samples, warmup)

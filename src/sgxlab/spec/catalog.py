@@ -18,8 +18,15 @@ class Effort(NamedTuple):
 
 
 class Definition(ABC):
+    summary: str
     parameters: tuple[Factor, ...]
     metrics: dict[str, Metric]
+    needs: tuple[str, ...] = ()
+    """What a host must have, beyond SGX for `runtime: sgx`."""
+
+    def objection(self, params: Params) -> Invalid | None:
+        """Why parameters that are each valid make no sense together."""
+        return None
 
     @abstractmethod
     def effort(self, params: Params) -> Effort:

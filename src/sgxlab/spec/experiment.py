@@ -19,6 +19,7 @@ class Guest(Frozen):
     memory: int
     epc: EpcSize | None = None
     thp: str | None = None
+    pinning: Literal["on", "off"] = "on"
     neighbours: int = 0
     neighbour_load: Literal["idle", "busy"] = "idle"
     neighbour_epc: EpcSize | None = None

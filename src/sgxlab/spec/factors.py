@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sgxlab.spec.document import is_null
 from sgxlab.spec.experiment import Scalar
 from sgxlab.spec.place import Invalid, Place, shown, suggest
-from sgxlab.spec.values import format_size, parse_size, parse_word, text_of
+from sgxlab.spec.values import format_size, parse_count, parse_share_of_epc, parse_size, parse_word, text_of
 
 
 class Level(NamedTuple):
@@ -43,13 +44,40 @@ def words(*choices: str) -> Reader:
     return read
 
 
-def sizes(least: int, most: int, *, needs_unit: bool = False) -> Reader:
+def counts(least: int, most: int) -> Reader:
+    def read(text: str) -> Level:
+        number = parse_count(text, least, most)
+        return Level(number, str(number))
+
+    return read
+
+
+def or_none(read: Reader) -> Reader:
+    return lambda text: Level(0, "none") if is_null(text) else read(text)
+
+
+def sizes(least: int, most: int, *, needs_unit: bool = False, step: int = 1) -> Reader:
     def read(text: str) -> Level:
         size = parse_size(text, needs_unit=needs_unit)
         if not least <= size <= most:
             fix = f"give a size from {format_size(least)} to {format_size(most)}"
             raise Invalid(f"{shown(text)} is too {'small' if size < least else 'large'}", fix)
+        if size % step:
+            raise Invalid(f"{shown(text)} is not a multiple of {step} bytes", f"use {size - size % step}")
         return size_level(size)
+
+    return read
+
+
+def working_sets(least: int, most: int, *, step: int = 1) -> Reader:
+    """Bytes, or a multiple of the EPC, which stays text until a trial knows how much its side has."""
+
+    def read(text: str) -> Level:
+        share = parse_share_of_epc(text)
+        if share is None:
+            return sizes(least, most, step=step)(text)
+        label = f"{float(share):g}xEPC"
+        return Level(label, label)
 
     return read
 

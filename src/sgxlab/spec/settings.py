@@ -4,20 +4,11 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from sgxlab.spec.document import is_null
-from sgxlab.spec.factors import Factor, Level, Reader, sizes, words
+from sgxlab.spec.factors import Factor, Level, Reader, counts, or_none, sizes, words
 from sgxlab.spec.place import Invalid, shown
-from sgxlab.spec.values import MIB, TIB, fold, parse_count
+from sgxlab.spec.values import MIB, TIB, fold
 
 _MOST_CPUS = 8192
-
-
-def _counts(least: int, most: int) -> Reader:
-    def read(text: str) -> Level:
-        count = parse_count(text, least, most)
-        return Level(count, str(count))
-
-    return read
 
 
 def _mebibytes(least: int, step: int) -> Reader:
@@ -32,12 +23,8 @@ def _mebibytes(least: int, step: int) -> Reader:
     return read
 
 
-def _or_none(read: Reader) -> Reader:
-    return lambda text: Level(0, "none") if is_null(text) else read(text)
-
-
 def _virtual_epc(text: str) -> Level:
-    return Level("max", "max") if fold(text) == "max" else _or_none(_mebibytes(least=4, step=2))(text)
+    return Level("max", "max") if fold(text) == "max" else or_none(_mebibytes(least=4, step=2))(text)
 
 
 def format_cpu_list(cpus: Iterable[int]) -> str:
@@ -100,7 +87,7 @@ HOST_SETTINGS = (
         words("always", "cond", "never"),
         "`always`, `cond` or `never`: flushing L1 on entry to a guest; shadow paging never does",
     ),
-    Factor("numa_node", _counts(0, 1023), "the node whose CPUs, memory and EPC are used"),
+    Factor("numa_node", counts(0, 1023), "the node whose CPUs, memory and EPC are used"),
     Factor("cpus", _cpu_list, "the CPUs for workloads, vCPUs and QEMU's threads, such as `2-5`"),
     Factor(
         "host_epc",
@@ -110,14 +97,14 @@ HOST_SETTINGS = (
     ),
     Factor(
         "epc_reserve",
-        _or_none(sizes(MIB, TIB, needs_unit=True)),
+        or_none(sizes(MIB, TIB, needs_unit=True)),
         "the EPC that guests must leave to the host, or `none`; 8MiB unless named",
     ),
     *BOOT_SETTINGS,
 )
 
 GUEST_SETTINGS = (
-    Factor("vcpus", _counts(1, 1024), "virtual CPUs", default="2"),
+    Factor("vcpus", counts(1, 1024), "virtual CPUs", default="2"),
     Factor("memory", _mebibytes(least=128, step=1), "a whole number of MiB, from 128MiB", default="2GiB"),
     Factor(
         "epc", _virtual_epc, "virtual EPC: `none`, `max`, or an even number of MiB from 4MiB", default="none"
@@ -125,7 +112,12 @@ GUEST_SETTINGS = (
     Factor(
         "guest_thp", _THP, "`always`, `madvise` or `never`: huge pages inside the guest", written_as="thp"
     ),
-    Factor("neighbours", _counts(0, 64), "other guests of the same size that run beside it"),
+    Factor(
+        "pinning",
+        _SWITCH,
+        "`on` (unless named) gives each vCPU a CPU; with `off` the host's scheduler moves them",
+    ),
+    Factor("neighbours", counts(0, 64), "other guests of the same size that run beside it"),
     Factor(
         "neighbour_load",
         words("idle", "busy"),

@@ -45,11 +45,12 @@ def fold(text: str) -> str:
 
 
 def parse_word(text: str, choices: Sequence[str]) -> str:
+    spellings = {fold(choice): choice for choice in choices}
     word = fold(text)
-    word = word if word in choices else _SYNONYMS.get(word, word)
-    if word not in choices:
+    word = word if word in spellings else _SYNONYMS.get(word, word)
+    if word not in spellings:
         raise Invalid(f"unknown value {shown(text)}", suggest(text, choices))
-    return word
+    return spellings[word]
 
 
 def parse_count(text: str, least: int, most: int) -> int:
@@ -78,6 +79,21 @@ def parse_size(text: str, *, needs_unit: bool = False) -> int:
     if size.denominator != 1:
         raise Invalid(f"{shown(text)} is not a whole number of bytes", "use a smaller unit")
     return int(size)
+
+
+def parse_share_of_epc(text: str) -> Fraction | None:
+    """`1.5xEPC`, `1.5 x epc`, `150% EPC` or `EPC`. None if the text does not name the EPC."""
+    folded = unicodedata.normalize("NFKC", text).strip().lower()
+    if "epc" not in folded:
+        return None
+    fix = "write it like 0.5xEPC or 2xEPC, with up to three decimals, and at most 1000xEPC"
+    match = re.fullmatch(rf"(?:{_NUMBER}\s*([x*%\N{{MULTIPLICATION SIGN}}]?)\s*(?:of\s+)?)?epc", folded)
+    if not match:
+        raise Invalid(f"{shown(text)} is not a multiple of the EPC", fix)
+    share = Fraction((match[1] or "1").replace("_", "")) / (100 if match[2] == "%" else 1)
+    if not 0 < share <= 1000 or (share * 1000).denominator != 1:
+        raise Invalid(f"{shown(text)} is out of range", fix)
+    return share
 
 
 def format_size(size: int) -> str:

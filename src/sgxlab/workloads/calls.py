@@ -1,28 +1,67 @@
-"""`ecall` and `ocall`: one call across the enclave's edge, and back."""
+"""Calls: across the enclave's edge and back, and the plain ones that they are compared with."""
 
 from sgxlab.spec.catalog import Effort, Params
-from sgxlab.spec.factors import Factor, sizes, words
+from sgxlab.spec.experiment import Case
+from sgxlab.spec.factors import Factor, counts, sizes, words
+from sgxlab.spec.place import Invalid
 from sgxlab.spec.values import MIB
-from sgxlab.workloads.harness import Benchmark, runtime_parameter
+from sgxlab.workloads.harness import (
+    MOST_THREADS,
+    Benchmark,
+    batch_parameter,
+    enclave_with_heap,
+    runtime_parameter,
+)
 
 _CALL_SECONDS = 1e-5
+_WORKER_CALL_SECONDS = 1e-6
+_PLAIN_CALL_SECONDS = 1e-7
 _COPY_SECONDS_PER_BYTE = 1e-9
 _SWEEP_SECONDS = 0.01
 _QUICK_SWEEP_BYTES = MIB
+_LARGEST_USUAL_BATCH = 100
 
 
 class Call(Benchmark):
     parameters = (
         runtime_parameter(default="sgx"),
-        Factor("buffer", words("none", "in", "out", "inout"), "`none`, `in`, `out` or `inout`", "none"),
+        Factor(
+            "mechanism",
+            words("regular", "switchless", "hot"),
+            "`regular` (unless named), the SDK's `switchless` calls, or `hot` calls",
+        ),
+        Factor(
+            "workers",
+            counts(1, MOST_THREADS),
+            "threads that take switchless calls, 1 unless named; else ignored",
+        ),
+        Factor(
+            "buffer",
+            words("none", "in", "out", "inout", "user_check"),
+            "`none`, `in`, `out`, `inout`, or `user_check`, which passes only a pointer",
+            "none",
+        ),
         Factor("size", sizes(1, MIB), "of the buffer, up to 1MiB; ignored for `none`", "2KiB"),
         Factor(
             "cache",
-            words("warm", "cold"),
-            "`warm`, or `cold`: flushes the buffer or, with none, sweeps the whole cache",
+            words("warm", "cold", "flushed"),
+            "`warm`; `cold` and `flushed` flush the buffer. With none, `cold` sweeps the whole cache and "
+            "`flushed` passes one flushed word",
             "warm",
         ),
+        batch_parameter(
+            "warm calls in one sample; unless named, 1 for regular calls in an enclave, else up to 100"
+        ),
     )
+    needs = ("switchless: the SDK, and a CPU for each worker", "hot: a second CPU")
+
+    def __init__(self, summary: str) -> None:
+        self.summary = summary
+
+    def objection(self, params: Params) -> Invalid | None:
+        if int(params.get("batch", 1)) > 1 and params["cache"] != "warm":
+            return Invalid(f"only the first call of a batch would be {params['cache']}", "remove `batch`")
+        return None
 
     def effort(self, params: Params) -> Effort:
         return Effort(2_000, 200) if _sweeps_cache(params) else Effort(100_000, 10_000)
@@ -34,14 +73,47 @@ class Call(Benchmark):
         if _sweeps_cache(params):
             return samples * _SWEEP_SECONDS
         copied = 0 if params["buffer"] == "none" else int(params["size"])
-        return samples * (_CALL_SECONDS + copied * _COPY_SECONDS_PER_BYTE)
+        call = _WORKER_CALL_SECONDS if _has_workers(params) else _CALL_SECONDS
+        seconds = int(params.get("batch", 1)) * (call + copied * _COPY_SECONDS_PER_BYTE)
+        if _has_workers(params) and "batch" not in params:
+            seconds += _LARGEST_USUAL_BATCH * call
+        return samples * seconds
 
-    def options(self, params: Params, *, quick: bool) -> list[str]:
-        options = [word for name in ("buffer", "size", "cache") for word in (f"--{name}", str(params[name]))]
+    def options(self, params: Params, *, quick: bool) -> Params:
+        options = dict(super().options(params, quick=quick))
+        if params.get("mechanism") != "switchless":
+            options.pop("workers", None)
         if quick and _sweeps_cache(params):
-            options += ["--sweep-bytes", str(_QUICK_SWEEP_BYTES)]
+            options["sweep_bytes"] = _QUICK_SWEEP_BYTES
         return options
+
+    def enclave_bytes(self, case: Case) -> int | None:
+        return enclave_with_heap(0) if _has_workers(case.params) else super().enclave_bytes(case)
+
+    def skip_reason(self, case: Case, runtime: str) -> str | None:
+        if runtime == "native" and case.params.get("mechanism") == "switchless":
+            return "switchless calls have no meaning without Intel's SDK"
+        return None
+
+
+class PlainCall(Benchmark):
+    """Runs outside any enclave. Without a batch, it is the empty region."""
+
+    def __init__(self, summary: str, batch: int | None) -> None:
+        self.summary = summary
+        self.parameters = (batch_parameter(f"calls in one sample; {batch} unless named"),) if batch else ()
+        self._batch = batch or 1
+
+    def effort(self, params: Params) -> Effort:
+        return Effort(10_000, 1_000)
+
+    def work_seconds(self, params: Params, samples: int) -> float:
+        return samples * int(params.get("batch", self._batch)) * _PLAIN_CALL_SECONDS
 
 
 def _sweeps_cache(params: Params) -> bool:
     return params["cache"] == "cold" and params["buffer"] == "none"
+
+
+def _has_workers(params: Params) -> bool:
+    return params.get("mechanism", "regular") != "regular"

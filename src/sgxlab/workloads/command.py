@@ -4,7 +4,7 @@ import numpy as np
 
 from sgxlab.executor.model import Trial
 from sgxlab.spec.experiment import Case
-from sgxlab.workloads.family import Family
+from sgxlab.workloads.family import Family, plain_trial
 from sgxlab.workloads.patterns import read_metric
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
 
@@ -13,16 +13,11 @@ _GUESSED_SECONDS = 1.0
 
 class Command(Family):
     def trial(self, case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
-        return Trial(
-            files=dict(case.files),
-            setup=[],
-            measure={"argv": ["bash", "-o", "pipefail", "-c", _script(case)], "timeout": case.timeout},
-            warmup=case.warmup,
-            repeat=case.samples,
-            require=[metric.pattern for metric in case.metrics.values() if metric.pattern],
-            outputs=[],
-            teardown=[],
-        )
+        return {
+            **plain_trial(["bash", "-o", "pipefail", "-c", _script(case)], case),
+            "files": dict(case.files),
+            "require": [metric.pattern for metric in case.metrics.values() if metric.pattern],
+        }
 
     def parse(self, case: Case, runtime: str, executions: list[Execution]) -> Measurement:
         if runtime != "native":

@@ -3,8 +3,32 @@
 from abc import ABC, abstractmethod
 
 from sgxlab.executor.model import Trial
+from sgxlab.spec.catalog import Definition
 from sgxlab.spec.experiment import Case
+from sgxlab.spec.factors import Level, labels_of
 from sgxlab.workloads.result import Execution, Measurement
+
+
+def plain_trial(argv: list[str], case: Case) -> Trial:
+    """One command and nothing around it, run once for each of the case's samples."""
+    return Trial(
+        files={},
+        setup=[],
+        measure={"argv": argv, "timeout": case.timeout},
+        warmup=case.warmup,
+        repeat=case.samples,
+        require=[],
+        outputs=[],
+        teardown=[],
+        probes={},
+        skip_status=None,
+        bundle_parts=[],
+    )
+
+
+def with_level(case: Case, name: str, level: Level) -> Case:
+    labels = {key: label for key, label in case.labels.items() if key != name} | labels_of({name: level})
+    return case.model_copy(update={"params": case.params | {name: level.value}, "labels": labels})
 
 
 class Family(ABC):
@@ -35,3 +59,7 @@ class Family(ABC):
     def skip_reason(self, case: Case, runtime: str) -> str | None:
         """Why the case has no meaning under this runtime, if so."""
         return None
+
+
+class BuiltIn(Definition, Family):
+    """A family that experiment files name with `use`."""

@@ -1,16 +1,35 @@
 """Every built-in workload, one row each."""
 
+from typing import Any
+
 from sgxlab.errors import BadInput
 from sgxlab.spec.experiment import Case
-from sgxlab.workloads.calls import Call
+from sgxlab.workloads.calls import Call, PlainCall
 from sgxlab.workloads.command import Command
-from sgxlab.workloads.family import Family
+from sgxlab.workloads.compression import Compression
+from sgxlab.workloads.context_switches import SysbenchThreads
+from sgxlab.workloads.encryption import AesGcm
+from sgxlab.workloads.epc_paging import EpcPaging
+from sgxlab.workloads.family import BuiltIn, Family
+from sgxlab.workloads.lifecycle import Lifecycle
+from sgxlab.workloads.memory import FindMax, Malloc, Memory
 from sgxlab.workloads.random_access import RandomAccess
 
-BUILT_IN = {
-    "ecall": Call(),
-    "ocall": Call(),
+BUILT_IN: dict[str, BuiltIn] = {
+    "timer": PlainCall("an empty timed region, which is the timer's own cost", batch=None),
+    "function-call": PlainCall("one call of a function that only counts", batch=1000),
+    "system-call": PlainCall("one getpid system call", batch=100),
+    "ecall": Call("one call into the enclave and back"),
+    "ocall": Call("one call out of the enclave and back"),
+    "compression": Compression(),
+    "memory": Memory(),
+    "malloc": Malloc(),
+    "find-max": FindMax(),
     "random-access": RandomAccess(),
+    "lifecycle": Lifecycle(),
+    "epc-paging": EpcPaging(),
+    "aes-gcm": AesGcm(),
+    "sysbench-threads": SysbenchThreads(),
 }
 
 _COMMAND = Command()
@@ -22,3 +41,22 @@ def family_of(case: Case) -> Family:
     if case.use not in BUILT_IN:
         raise BadInput(f"this version has no workload '{case.use}'", "use the version that started the run")
     return BUILT_IN[case.use]
+
+
+def describe(name: str) -> dict[str, Any]:
+    """As `sgxlab workloads --json` prints it."""
+    workload = BUILT_IN[name]
+    has_runtime = any(factor.name == "runtime" for factor in workload.parameters)
+    return {
+        "name": name,
+        "summary": workload.summary,
+        "parameters": [
+            {"name": factor.key, "description": factor.description, "default": factor.default}
+            for factor in workload.parameters
+        ],
+        "metrics": [
+            {"name": metric, "unit": about.unit, "better": about.better}
+            for metric, about in workload.metrics.items()
+        ],
+        "needs": [*(["sgx: SGX hardware and the SDK"] if has_runtime else []), *workload.needs],
+    }

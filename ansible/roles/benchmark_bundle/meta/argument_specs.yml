@@ -14,6 +14,9 @@ argument_specs:
       benchmark_bundle_sdk:
         type: path
         description: Where Intel's SDK lies on the host.
+      benchmark_bundle_sgx_ssl:
+        type: path
+        description: Where Intel's SGX-SSL lies on the host, if anywhere.
       benchmark_bundle_packages:
         type: list
         elements: str

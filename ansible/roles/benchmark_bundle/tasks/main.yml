@@ -1,11 +1,12 @@
 ---
 # The bundle holds copies of the runtime's libraries, so they count as much as the SDK.
-- name: Hash Intel's SDK and runtime
-  ansible.builtin.shell:  # noqa: risky-shell-pipe (a host may have the SDK without the runtime)
+- name: Hash Intel's SDK, runtime and SGX-SSL
+  ansible.builtin.shell:  # noqa: risky-shell-pipe (a host may have the SDK without the others)
     cmd: |
       cd {{ benchmark_bundle_sdk | quote }} && [ -x bin/x64/sgx_sign ] || { echo no-sdk; exit; }
       runtime=$(/sbin/ldconfig --print-cache | awk '/libsgx_(urts|enclave_common|launch|uae_service)/ {print $NF}')
-      cat bin/x64/sgx_* lib64/libsgx_* $runtime | sha256sum | cut -c 1-8
+      cat bin/x64/sgx_* lib64/libsgx_* $runtime {{ benchmark_bundle_sgx_ssl | quote }}/lib64/libsgx_* |
+        sha256sum | cut -c 1-8
   environment:
     LC_ALL: C
   register: benchmark_bundle_intel
@@ -32,7 +33,8 @@
   ansible.builtin.shell:
     cmd: >-
       umask 022 && cd {{ benchmark_bundle_folder | quote }} && tar -xf bench.tar --no-same-owner &&
-      make -j "$(nproc)" -C bench bundle OUT="$PWD"
+      ssl={{ benchmark_bundle_sgx_ssl | quote }} && { [ -d "$ssl" ] || ssl=; } &&
+      make -j "$(nproc)" -C bench bundle OUT="$PWD" SGX_SSL="$ssl"
       SGX_SDK={{ benchmark_bundle_sdk | quote if benchmark_bundle_has_sdk else '' }}
     creates: "{{ benchmark_bundle_folder }}/bundle/bundle.json"
 

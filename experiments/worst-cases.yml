@@ -1,0 +1,23 @@
+# Figure 14 of Dinh Ngoc et al., "Everything You Should Know About Intel SGX Performance on
+# Virtualized Systems" (SIGMETRICS 2019).
+#
+# The paper does not give its buffer's size. `cpus` gives the host's threads as many CPUs as the guest's.
+title: The worst cases of nested paging and of shadow paging
+rounds: 10
+seed: 1
+baseline: bare-metal
+host: {turbo: off, smt: off, thp: always, cpus: 0-1}
+platforms:
+  bare-metal: {}
+  nested:
+    host: {paging: nested}
+    guest: &vm {vcpus: 2, memory: 6GiB}
+  shadow:
+    host: {paging: shadow}
+    guest: *vm
+workloads:
+  # The paging selector also needs the run on huge pages.
+  - use: random-access
+    with: {size: 1GiB, pages: [small, huge]}
+  - use: sysbench-threads
+    with: {threads: 20}

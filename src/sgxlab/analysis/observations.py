@@ -1,0 +1,40 @@
+"""What trials counted beside their samples, and whether a row and its baseline did the same work."""
+
+import statistics
+from collections.abc import Sequence
+
+from sgxlab.analysis.caveats import Caveat
+from sgxlab.analysis.rows import Row
+from sgxlab.store.records import Attempt
+
+_SHOWN = ("batch", "size_bytes", "sweep_bytes", "cpu_count", "interrupts", "missed_calls", "timer_cost")
+
+
+def typical(attempts: Sequence[Attempt]) -> dict[str, float]:
+    counted = [attempt.observed | attempt.observed.get("checks", {}) for attempt in attempts]
+    values = {name: [counts[name] for counts in counted if name in counts] for name in _SHOWN}
+    return {name: statistics.median_low(found) for name, found in values.items() if found}
+
+
+def unequal_work(row: Row, baseline: Row) -> set[Caveat]:
+    """A size relative to the EPC, the cache's size and the CPUs that may be used all follow the platform."""
+
+    def sides(name: str) -> str | None:
+        ours, theirs = row.observed.get(name), baseline.observed.get(name)
+        if ours is None or theirs is None or ours == theirs:
+            return None
+        return f"{ours:,} on {row.platform.name} and {theirs:,} on {baseline.platform.name}"
+
+    found = set()
+    if row.case.params.get("size") == baseline.case.params.get("size") and (sizes := sides("size_bytes")):
+        sentence = (
+            f"The bytes of {row.case.params['size']} were {sizes}, so that ratio compares different work."
+        )
+        found.add(Caveat(4, "unequal working sets", sentence))
+    if sweeps := sides("sweep_bytes"):
+        found.add(Caveat(4, "unequal cache sweeps", f"The bytes swept to empty the cache were {sweeps}."))
+    if cpus := sides("cpu_count"):
+        found.add(
+            Caveat(4, "unequal CPUs", f"The CPUs were {cpus}; name `cpus` under `host` to make them equal.")
+        )
+    return found
