@@ -3,6 +3,7 @@
 # make selftest                 exercise every path that needs SGX, and write one report to send back
 # make test                     every check that CI makes, the practice host included
 # make check                    the checks that need no VM
+# make bench                    the speed targets, each as a ratio to a peer or a limit
 # make test-full                also the checks that are too slow for CI
 
 MATRIX ?= paging
@@ -16,7 +17,7 @@ HOSTS = $(call option,-i,$(INVENTORY)) $(call option,--limit,$(LIMIT))
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help setup setup-dev system-packages experiment selftest check lint test test-full clean
+.PHONY: help setup setup-dev system-packages experiment selftest check lint test test-full bench clean
 .NOTPARALLEL:
 
 help:
@@ -57,6 +58,9 @@ test: check
 
 test-full: test
 	$(BIN)/pytest -v --durations=10 -m full
+
+bench: setup
+	@$(BIN)/python -m speed
 
 clean:
 	rm -rf .venv bench/build .mypy_cache .ruff_cache .pytest_cache
