@@ -131,7 +131,7 @@ def test_neighbours_keep_off_the_measured_guests_cores(visit):
     )
 
 
-@pytest.mark.parametrize(("top", "cpus"), [("", [0, 1, 2, 3]), ("host: {cpus: 1-3}", [1, 2, 3])])
+@pytest.mark.parametrize(("top", "cpus"), [("", list(range(8))), ("host: {cpus: 1-3}", [1, 2, 3])])
 def test_unpinned_vcpus_may_run_wherever_the_platform_may(visit, top, cpus):
     guest = visit("{guest: {epc: 4MiB, pinning: off}}", top=top)["guest"]
     assert guest["cpus"] == [cpus, cpus]
