@@ -134,15 +134,20 @@ def test_simulator_cannot_pass_for_hardware(sdk, spare_bench):
     spare_bench("ecall", runtime="sgx").assert_failed(1, "not on SGX hardware")
 
 
-def reads_the_tsc(binary):
-    """In a function that something refers to. Intel's crypto library brings some that nothing does."""
+def readers_of_the_tsc(binary):
+    """The functions that read it, and all that lead to those."""
     listing = subprocess.check_output(["objdump", "--disassemble", "--no-show-raw-insn", binary], text=True)
-    readers = [
-        body.split(">")[0] for body in re.split(r"\n\n\w+ <", listing) if re.search(r"\trdtscp?\b", body)
-    ]
-    return any(listing.count(f"<{name}>") > 1 or name.startswith(("ecall_", "sgx_ecall")) for name in readers)
+    bodies = [body.split(">", 1) for body in re.split(r"\n\n\w+ <", listing)[1:]]
+    readers, found = set(), {name for name, body in bodies if re.search(r"\trdtscp?\b", body)}
+    while found:
+        readers |= found
+        found = {name for name, body in bodies if any(f"<{callee}>" in body for callee in found)} - readers
+    return readers
 
 
 def test_the_timer_is_read_outside_the_enclave_because_sgx1_forbids_it_inside(sdk, bundle):
-    assert reads_the_tsc(bundle / "bin/bench-sgx")
-    assert not reads_the_tsc(bundle / "enclaves/default.sgx.so")
+    assert readers_of_the_tsc(bundle / "bin/bench-sgx")
+    # Intel's crypto library brings clock functions of its own, which only call each other.
+    intels = re.compile(r"ippcpGetCpuClocks|cp_get_pentium_counter|cp(Start|Stop)Tsc")
+    inside = readers_of_the_tsc(bundle / "enclaves/default.sgx.so")
+    assert [name for name in inside if not intels.match(name)] == []
