@@ -139,3 +139,14 @@ def test_the_host_is_restored_when_a_guest_cannot_start(practice, run_arguments)
         assert "disk.qcow2" in sgxlab(*run_arguments(SHADOW_GUEST), status=1).stderr
     finally:
         practice.root("cd /var/lib/libvirt/images/sgxlab && mv hidden images")
+
+
+@pytest.mark.full
+def test_a_guest_that_the_emulator_loses_while_booting_is_started_again(practice, run_arguments, tmp_path):
+    experiment = "rounds: 1\nplatforms: {vm: {guest: {}}}\nworkloads: [{name: a, command: 'true'}]"
+    with start_sgxlab(*run_arguments(experiment)) as controller:
+        name = wait_for(lambda: practice.root("virsh list --name --state-running"), 300, pause=2)
+        practice.root(f"sleep 5; virsh destroy {name}")
+        assert controller.wait(900) == 0, controller.stdout.read()
+    (log,) = (tmp_path / "out/logs").glob("*-executor.log")
+    assert f"starting {name} again" in log.read_text()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import socket
 import tarfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Iterator
 
@@ -81,14 +81,31 @@ def _await_boot(plan: GuestPlan, channel: Channel) -> None:
         raise Failure(f"the guest did not boot: {failure.cause}", fix) from None
 
 
-@contextmanager
-def trial_runner_in_guest(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> Iterator[Channel]:
-    create(plan, job, job_folder, journal)
-    with socket.socket(socket.AF_UNIX) as connection:
+def _boot(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal, stack: ExitStack) -> Channel:
+    attempts_left = plan["boot_attempts"]
+    while True:
+        create(plan, job, job_folder, journal)
+        connection = stack.enter_context(socket.socket(socket.AF_UNIX))
         with short_address(Path(plan["folder"], "agent.sock")) as address:
             connection.connect(address)
         channel = Channel(connection, "the guest")
-        _await_boot(plan, channel)
+        try:
+            _await_boot(plan, channel)
+        except Failure as failure:
+            attempts_left -= 1
+            if not attempts_left:
+                raise
+            print(f"starting {plan['name']} again: {failure.cause}", flush=True)
+            domains.destroy_if_ours(plan["name"], job["run_id"])
+            shutil.rmtree(plan["folder"])
+        else:
+            return channel
+
+
+@contextmanager
+def trial_runner_in_guest(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> Iterator[Channel]:
+    with ExitStack() as stack:
+        channel = _boot(plan, job, job_folder, journal, stack)
         payload = places.PAYLOAD_IN_GUEST
         channel.ask(
             {

@@ -58,6 +58,7 @@ class GuestPlan(TypedDict):
     thp: str | None
     invariant_tsc: bool
     boot_timeout: float
+    boot_attempts: int
 
 
 class VisitPlan(TypedDict):

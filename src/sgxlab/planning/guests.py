@@ -12,6 +12,8 @@ from sgxlab.spec.experiment import Guest
 from sgxlab.spec.values import MIB
 
 _BOOT_SECONDS = 900
+# Under load the emulator now and then deadlocks a booting guest. On hardware, a hang is a finding and is not retried.
+_EMULATED_BOOT_SECONDS, _EMULATED_BOOTS = 300, 3
 _HOLDER_MEMORY = 128 * MIB
 _MINIMAL_BOOT = (
     "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 init=/usr/local/sbin/sgxlab-init"
@@ -65,6 +67,7 @@ def plan_guests(
 
 
 def guest_plan(domain: Domain) -> GuestPlan:
+    emulated = domain.direct_boot_arguments is not None
     return {
         "name": domain.name,
         "role": domain.role,
@@ -75,5 +78,6 @@ def guest_plan(domain: Domain) -> GuestPlan:
         "epc": domain.epc,
         "thp": domain.thp,
         "invariant_tsc": domain.invariant_tsc,
-        "boot_timeout": _BOOT_SECONDS,
+        "boot_timeout": _EMULATED_BOOT_SECONDS if emulated else _BOOT_SECONDS,
+        "boot_attempts": _EMULATED_BOOTS if emulated else 1,
     }
