@@ -32,6 +32,7 @@ def test_the_executor_needs_only_the_standard_library():
         ("workloads", {"spec", "executor"}),
         ("analysis", {"spec", "store"}),
         ("report", {"spec", "store", "analysis"}),
+        ("exchange", {"spec", "store", "analysis"}),
         ("planning", {"spec", "store", "executor", "workloads"}),
         ("lab", {"spec", "executor", "planning"}),
         ("runner", {"spec", "store", "executor", "workloads", "planning", "lab", "analysis"}),

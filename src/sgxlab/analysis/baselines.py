@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from sgxlab.analysis import doubts
 from sgxlab.analysis.observations import unequal_work
-from sgxlab.analysis.ratios import paired_ratio
+from sgxlab.analysis.ratios import holm, looks_of, paired_ratio
 from sgxlab.analysis.rows import Row
 from sgxlab.spec.experiment import Case, Experiment, Platform, Scalar, case_key
 
@@ -24,12 +25,14 @@ def with_ratios(rows: list[Row], experiment: Experiment) -> list[Row]:
             return row
         if (case.key, platform.name) == (row.case.key, row.platform.name):
             return replace(row, is_baseline=True)
-        return _against(row, by_trial[case.key, platform.name, row.metric, row.unit])
+        return _against(row, by_trial[case.key, platform.name, row.metric, row.unit], experiment)
 
-    return [compared(row) for row in rows]
+    rows = [compared(row) for row in rows]
+    adjusted = holm([row.ratio for row in rows])
+    return [row if p is None else replace(row, p_adjusted=p) for row, p in zip(rows, adjusted, strict=True)]
 
 
-def _against(row: Row, candidates: list[Row]) -> Row:
+def _against(row: Row, candidates: list[Row], experiment: Experiment) -> Row:
     if not candidates:
         return replace(row, note="the baseline has no successful trial")
     paired = [c for c in candidates if c.machine == row.machine and c.medians.keys() & row.medians.keys()]
@@ -42,11 +45,13 @@ def _against(row: Row, candidates: list[Row]) -> Row:
     if len(alike) > 1:
         return replace(row, note="the baseline ran under more than one runtime")
     baseline = alike[0]
-    ratio = paired_ratio(row.medians, baseline.medians)
+    ratio = paired_ratio(row.medians, baseline.medians, looks_of(experiment))
     if ratio is None:
         return replace(row, note="a round's median is zero or negative")
     caveats = row.caveats | baseline.caveats | unequal_work(row, baseline)
-    return replace(row, baseline=baseline, ratio=ratio, caveats=caveats)
+    samples_vary = any(side.sketch[0] < side.sketch[-1] for side in (row, baseline))
+    found = (*row.doubts, *doubts.of_ratio(ratio, samples_vary, experiment.precision))
+    return replace(row, baseline=baseline, ratio=ratio, caveats=caveats, doubts=found)
 
 
 class _Baselines:

@@ -1,9 +1,10 @@
 """How much of a run is there, and what happened to the rest."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sgxlab.spec.experiment import Case, Experiment
+from sgxlab.spec.experiment import AddedRounds, Case, Experiment
 from sgxlab.store.counting import counted_visits
 from sgxlab.store.records import Visit
 
@@ -30,7 +31,8 @@ class Completeness:
     """Those that a later attempt made good too: a retry must not hide a flaky platform."""
 
 
-def assess(experiment: Experiment, visits: list[Visit]) -> Completeness:
+def assess(experiment: Experiment, visits: list[Visit], added: Iterable[AddedRounds] = ()) -> Completeness:
+    """`added` has each host's rounds for `precision`."""
     cases = {case.key: case for case in experiment.cases}
     outcomes = {
         (round, platform.name, key): "missing"
@@ -38,6 +40,8 @@ def assess(experiment: Experiment, visits: list[Visit]) -> Completeness:
         for platform in experiment.platforms
         for key in cases
     }
+    for of_host in added:
+        outcomes |= {(round, *trial): "missing" for round in of_host for trial in sorted(of_host[round])}
     counted = {visit.id for visit in counted_visits(visits)}
     found: dict[tuple[str, str, str], list[tuple[int, str, str]]] = defaultdict(list)
     for visit in visits:

@@ -30,3 +30,9 @@ def pooled_tail(trials: Sequence[Values], shares: Sequence[float]) -> list[float
         _interpolated(lambda rank: above.item(rank - rest) if rank >= rest else floor, count, share)
         for share in shares
     ]
+
+
+def sketch(trials: Sequence[Values], size: int = 4096) -> Values:
+    """About `size` of the sorted trials' samples, spread evenly over their ranks; all, if there are no more."""
+    step = max(1, sum(map(len, trials)) // size)
+    return np.sort(np.concatenate([ordered[min(step, len(ordered)) // 2 :: step] for ordered in trials]))

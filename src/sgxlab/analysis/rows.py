@@ -6,13 +6,16 @@ from typing import Any
 
 from sgxlab.analysis import caveats
 from sgxlab.analysis.caveats import Caveat
-from sgxlab.analysis.ratios import Ratio, Round
+from sgxlab.analysis.doubts import Doubt
+from sgxlab.analysis.quantiles import Values
+from sgxlab.analysis.ratios import ERROR_RATE, Ratio, Round
 from sgxlab.spec.experiment import Case, Platform
 
 COLUMNS = (
     *("workload", "params", "platform", "factors", "metric", "unit", "runtime", "machine", "hosts"),
     *("rounds", "samples", "median", "p99", "ratio", "ratio_low", "ratio_high"),
     *("pairs", "baseline", "better", "caveats", "note", "observed"),
+    *("p90", "p99_9", "p_value", "p_adjusted", "resolved", "warnings"),
 )
 
 
@@ -30,7 +33,12 @@ class Row:
     medians: Mapping[Round, float]
     samples: int
     median: float
+    p90: float
     p99: float
+    p99_9: float | None
+    """None below a thousand samples."""
+    sketch: Values
+    """The samples of all rounds, sorted, and thinned evenly to a few thousand for drawing."""
     caveats: frozenset[Caveat]
     """With those of its baseline, which the ratio depends on."""
     observed: Mapping[str, float] = field(default_factory=dict)
@@ -42,6 +50,14 @@ class Row:
     ratio: Ratio | None = None
     note: str = ""
     """Why a row that should have a ratio has none."""
+    p_adjusted: float | None = None
+    """The ratio's p after Holm's correction for all the run's ratios."""
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def resolved(self) -> bool:
+        """Whether it differs from its baseline, even among all the run's comparisons."""
+        return self.p_adjusted is not None and self.p_adjusted < ERROR_RATE
 
     @property
     def asked_runtime(self) -> str:
@@ -82,4 +98,10 @@ class Row:
             "caveats": caveats.labels(self.caveats),
             "note": self.note,
             "observed": dict(self.observed),
+            "p90": self.p90,
+            "p99_9": self.p99_9,
+            "p_value": ratio and ratio.p,
+            "p_adjusted": self.p_adjusted,
+            "resolved": None if self.p_adjusted is None else self.resolved,
+            "warnings": list(map(str, self.doubts)),
         }

@@ -59,6 +59,8 @@ def _overview(experiment: Experiment) -> Iterator[str]:
     yield experiment.title
     counts = [_counted(rounds, "round"), _counted(len(platforms), "platform"), _counted(len(cases), "case")]
     yield f"{' x '.join(counts)} = {_counted(rounds * len(platforms) * len(cases), 'trial')}"
+    if experiment.precision:
+        yield f"Then up to round {experiment.max_rounds}, for each ratio not yet within {100 * experiment.precision:g}%"
     yield f"Baseline: {_baseline(experiment)}"
     yield from _section(
         "Platforms",

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from sgxlab.store import RunDirectory
 
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `sgxlab run` wrote.")]
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Compare with this platform, or with a level such as paging=nested."),
+]
 
 
 class Format(StrEnum):
@@ -25,6 +29,7 @@ class Format(StrEnum):
 def summary(
     directory: Directory,
     format: Annotated[Format, typer.Option("--format", help="How to print the rows.")] = Format.TABLE,
+    baseline: Baseline = None,
 ) -> None:
     """Print each workload's median, 99th percentile and ratio to the baseline."""
     from sgxlab.report import exports, wording
@@ -33,26 +38,26 @@ def summary(
 
     run = RunDirectory.open(directory)
     if format is Format.TABLE:
-        print_summary(run)
+        print_summary(run, baseline)
         return
-    results = Results.of(run)
+    results = Results.of(run, baseline)
     export = exports.as_json if format is Format.JSON else exports.as_csv
     sys.stdout.write(export(results.rows))
     if shortfall := wording.shortfall(results.completeness):
         say(f"warning: {shortfall}")
 
 
-def report(directory: Directory) -> None:
+def report(directory: Directory, baseline: Baseline = None) -> None:
     """Write DIR/report/index.html, with PDF figures and LaTeX and CSV tables beside it."""
     from sgxlab.report import write_report
     from sgxlab.store import RunDirectory
 
-    print(plain(str(write_report(RunDirectory.open(directory)))))
+    print(plain(str(write_report(RunDirectory.open(directory), baseline))))
 
 
-def print_summary(run: "RunDirectory") -> None:
+def print_summary(run: "RunDirectory", baseline: str | None = None) -> None:
     from sgxlab.report.plain_text import summary_text
     from sgxlab.report.results import Results
 
     width = shutil.get_terminal_size(fallback=(100, 24)).columns
-    print(summary_text(Results.of(run), max(width, 40)), flush=True)
+    print(summary_text(Results.of(run, baseline), max(width, 40)), flush=True)

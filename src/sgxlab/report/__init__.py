@@ -5,8 +5,8 @@ from pathlib import Path
 from sgxlab.store import RunDirectory
 
 
-def write_report(run: RunDirectory) -> Path:
+def write_report(run: RunDirectory, baseline: str | None = None) -> Path:
     """Writes report/ in the run directory and returns its index.html."""
     from sgxlab.report.page import write  # Matplotlib is slow to import, and a summary does not need it.
 
-    return write(run)
+    return write(run, baseline)

@@ -28,8 +28,8 @@ class _Section:
     """By file name."""
 
 
-def write(run: RunDirectory) -> Path:
-    results = Results.of(run)
+def write(run: RunDirectory, level: str | None) -> Path:
+    results = Results.of(run, level)
     looks = canvas.looks([platform.name for platform in run.manifest.experiment.platforms])
     baseline = results.baseline
     with canvas.style():

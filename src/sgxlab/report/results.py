@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 from sgxlab.analysis import caveats
+from sgxlab.analysis.baselines import with_ratios
 from sgxlab.analysis.completeness import Completeness, assess
+from sgxlab.analysis.precision import added_rounds
 from sgxlab.analysis.rows import Row
-from sgxlab.analysis.summary import summarize
+from sgxlab.analysis.summary import pooled_rows
 from sgxlab.report import wording
 from sgxlab.report.groups import Group, group_rows
+from sgxlab.spec.baseline import chosen_baseline
 from sgxlab.store import RunDirectory
 from sgxlab.store.counting import counted_trials, counted_visits
 from sgxlab.store.records import Manifest, Visit
@@ -24,11 +27,19 @@ class Results:
     completeness: Completeness
 
     @classmethod
-    def of(cls, run: RunDirectory) -> Self:
+    def of(cls, run: RunDirectory, baseline: str | None = None) -> Self:
+        """`baseline` replaces the experiment's: a platform, or levels such as `paging=nested`."""
         visits = run.visits()  # Listed once: the run may still be going.
-        rows = summarize(run.manifest, counted_trials(visits), run.read_samples)
-        completeness = assess(run.manifest.experiment, visits)
-        return cls(run.manifest, counted_visits(visits), rows, group_rows(rows), completeness)
+        manifest, experiment, counted = run.manifest, run.manifest.experiment, counted_visits(visits)
+        if baseline is not None:
+            other = experiment.model_copy(update={"baseline": chosen_baseline(baseline, experiment)})
+            manifest = manifest.model_copy(update={"experiment": other})
+        measured = pooled_rows(manifest, counted_trials(visits), run.read_samples)
+        rows = with_ratios(measured, experiment)
+        completeness = assess(experiment, visits, added_rounds(experiment, rows, counted).values())
+        if baseline is not None:
+            rows = with_ratios(measured, manifest.experiment)
+        return cls(manifest, counted, rows, group_rows(rows), completeness)
 
     @property
     def caveats(self) -> dict[str, str]:

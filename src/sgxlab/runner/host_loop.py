@@ -5,9 +5,11 @@ import logging
 import secrets
 import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 
+from sgxlab.analysis.precision import added_rounds
+from sgxlab.analysis.summary import summarize
 from sgxlab.errors import SgxlabError
 from sgxlab.executor.lock import held_by
 from sgxlab.lab.connection import Connection
@@ -16,21 +18,36 @@ from sgxlab.planning.owed import OwedVisit, owed_visits
 from sgxlab.planning.survey import Survey
 from sgxlab.runner.ingest import store_visit
 from sgxlab.runner.progress import Progress, outcome
+from sgxlab.spec.experiment import AddedRounds
 from sgxlab.store import RunDirectory
-from sgxlab.store.records import Manifest
+from sgxlab.store.counting import counted_trials
+from sgxlab.store.records import Manifest, Visit
 
 log = logging.getLogger(__name__)
 
 
+def _added_rounds(run: RunDirectory, visits: list[Visit]) -> dict[str, AddedRounds]:
+    if not run.manifest.experiment.precision:
+        return {}
+    rows = summarize(run.manifest, counted_trials(visits), run.read_samples)
+    return added_rounds(run.manifest.experiment, rows, visits)
+
+
 class HostLoop:
     def __init__(
-        self, connection: Connection, survey: Survey, manifest: Manifest, allow_insecure: bool
+        self,
+        connection: Connection,
+        survey: Survey,
+        manifest: Manifest,
+        allow_insecure: bool,
+        only: Set[str] | None,
     ) -> None:
         host = connection.host
         self.name = host.name
         self.description = survey.description
         self._connection = connection
         self._survey = survey
+        self._only = only
         self._planner = JobPlanner(
             manifest, host.name, survey, connection.privileged, host.practice, allow_insecure
         )
@@ -57,15 +74,25 @@ class HostLoop:
 
     def _owed(self, run: RunDirectory) -> list[OwedVisit]:
         counted = [visit for visit in run.counted_visits() if visit.host == self.name]
-        return owed_visits(run.manifest.experiment, counted, self._survey.boot_id)
+        added = _added_rounds(run, counted).get(self.name)
+        return owed_visits(run.manifest.experiment, counted, self._survey.boot_id, added, self._only)
 
     def run(self, run: RunDirectory, sources: Mapping[str, Path]) -> None:
         for job_id in self._earlier_jobs:
             log.info("%s: collecting a job that an earlier command left", self.name)
             self._collect(run, job_id, None)
-        owed = self._owed(run)
-        if not owed or self._cancelled.is_set():
-            return
+        sent = 0
+        while (owed := self._next_job(run, sent)) and not self._cancelled.is_set():
+            if self._send(run, sources, owed)["state"] == "cancelled":
+                return
+            sent = owed[-1].round
+
+    def _next_job(self, run: RunDirectory, sent: int) -> list[OwedVisit]:
+        """The planned rounds together, then each added one alone, since it depends on those before it."""
+        owed = [visit for visit in self._owed(run) if visit.round > sent]
+        return [visit for visit in owed if visit.round <= max(run.manifest.experiment.rounds, owed[0].round)]
+
+    def _send(self, run: RunDirectory, sources: Mapping[str, Path], owed: list[OwedVisit]) -> dict[str, str]:
         holder = f"{getpass.getuser()}@{socket.gethostname()} ({run.manifest.experiment.title})"
         job = self._planner.job(owed, secrets.token_hex(3), holder)
         files = {f"files/{content}": source for content, source in sources.items()}
@@ -73,6 +100,7 @@ class HostLoop:
         ending = self._collect(run, job["id"], Progress(self.name, run.manifest.experiment, owed))
         if ending["state"] == "failed":
             raise SgxlabError(f"{self.name}: {ending['cause']}", ending["fix"])
+        return ending
 
     def cancel(self) -> None:
         """Called from another thread. The loop goes on until the host has handed over its results."""

@@ -54,7 +54,7 @@ def _difference(name: str, old: object, new: object) -> str:
 
 
 def resumed_manifest(stored: Manifest, wanted: Manifest, folder: Path) -> Manifest:
-    """Rounds may be added; title, baseline and timeouts may change, because none alters what is measured."""
+    """Rounds may be added; title, baseline, precision and timeouts may change: none alters what is measured."""
     old, new = _measured(stored), _measured(wanted)
     differences = [
         _difference(name, old.get(name), new.get(name))
@@ -68,5 +68,9 @@ def resumed_manifest(stored: Manifest, wanted: Manifest, folder: Path) -> Manife
             "undo the change to resume that run, or choose another --out",
         )
     rounds = max(stored.experiment.rounds, wanted.experiment.rounds)
-    experiment = wanted.experiment.model_copy(update={"rounds": rounds})
+    # Rounds that were stopped by a precision keep the wider intervals that go with one.
+    stopping = wanted.experiment if wanted.experiment.precision else stored.experiment
+    experiment = wanted.experiment.model_copy(
+        update={"rounds": rounds, "precision": stopping.precision, "max_rounds": stopping.max_rounds}
+    )
     return stored.model_copy(update={"experiment": experiment, "allow_fallback": wanted.allow_fallback})

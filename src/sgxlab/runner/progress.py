@@ -39,7 +39,7 @@ class Progress:
     def __init__(self, host: str, experiment: Experiment, owed: list[OwedVisit]) -> None:
         self._host = host
         self._owed = owed
-        self._rounds = experiment.rounds
+        self._experiment = experiment
         self._expected = {
             platform.name: visit_seconds(experiment, platform) for platform in experiment.platforms
         }
@@ -57,18 +57,19 @@ class Progress:
     def announce_next(self) -> None:
         if self._done < len(self._owed):
             visit = self._owed[self._done]
-            log.info(
-                "[%d/%d] %s: round %d of %d, %s (about %s remaining)",
-                *(
-                    self._done + 1,
-                    len(self._owed),
-                    self._host,
-                    visit.round,
-                    self._rounds,
+            place = f"[{self._done + 1}/{len(self._owed)}] {self._host}: round {visit.round}"
+            if visit.round <= self._experiment.rounds:
+                left = f"about {rough_duration(self.seconds_left())} remaining"
+                log.info("%s of %d, %s (%s)", place, self._experiment.rounds, visit.platform.name, left)
+            else:
+                limit, cases = self._experiment.max_rounds, len(visit.cases)
+                log.info(
+                    "%s of at most %d, %s (cases short of the precision: %d)",
+                    place,
+                    limit,
                     visit.platform.name,
-                ),
-                rough_duration(self.seconds_left()),
-            )
+                    cases,
+                )
 
     def finished(self, visit: Visit) -> None:
         now = time.monotonic()

@@ -3,7 +3,7 @@
 import logging
 import signal
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from sgxlab.planning.consent import require_consent
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
 from sgxlab.runner.readiness import reach, refuse_leftover_boot
+from sgxlab.spec.experiment import Case
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Manifest
 from sgxlab.workloads.quick import MAX_VCPUS
@@ -34,6 +35,8 @@ class RunOptions:
     allow_fallback: bool = False
     allow_reboot: bool = False
     allow_insecure: bool = False
+    only: Callable[[Case], bool] | None = None
+    """The cases to measure now. The others stay owed."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,9 @@ def _run_loops(
 
 
 def _checked_loops(hosts: list[Host], manifest: Manifest, options: RunOptions) -> list[HostLoop]:
-    loops = [HostLoop(*reach(host, manifest.experiment), manifest, options.allow_insecure) for host in hosts]
+    experiment = manifest.experiment
+    only = {case.key for case in experiment.cases if options.only(case)} if options.only else None
+    loops = [HostLoop(*reach(host, experiment), manifest, options.allow_insecure, only) for host in hosts]
     for loop in loops:
         loop.check()
     return loops

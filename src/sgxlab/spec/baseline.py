@@ -4,9 +4,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from sgxlab.errors import BadInput
 from sgxlab.spec.cases import Workload
-from sgxlab.spec.experiment import Platform, Scalar
-from sgxlab.spec.factors import Level, Reader, levels_of
+from sgxlab.spec.experiment import Experiment, Platform, Scalar
+from sgxlab.spec.factors import Level, Reader, levels_of, sizes
 from sgxlab.spec.place import Invalid, Place, shown, suggest
 from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
 from sgxlab.spec.values import text_of
@@ -23,6 +24,27 @@ def resolve_baseline(
                 raise Invalid("a platform cannot be combined with a level", "keep one of them")
             written = written["platform"]
         return {"platform": _platform_name(text_of(written), platforms)}
+
+
+def chosen_baseline(text: str, experiment: Experiment) -> dict[str, Scalar]:
+    """`--baseline` on a stored run: a platform's name, or levels such as `paging=nested,epc=32MiB`."""
+    names = [_folded(platform.name) for platform in experiment.platforms]
+    holders = [levels_of(platform.factors, platform.labels) for platform in experiment.platforms]
+    holders += [levels_of(case.params, case.labels) for case in experiment.cases]
+    try:
+        if "=" not in text or _folded(text) in names or text.startswith("platform="):
+            return {"platform": _platform_name(text.removeprefix("platform="), experiment.platforms)}
+        baseline = {}
+        for part in text.split(","):
+            name, _, value = (word.strip() for word in part.partition("="))
+            levels = [levels[name] for levels in holders if name in levels]
+            if not levels:
+                known = [key for levels in holders for key in levels]
+                raise Invalid(f"the run has no factor {shown(name)}", suggest(name, ["platform", *known]))
+            baseline[name] = _level(value, levels, [sizes(0, 1 << 60), *_readers(name, [])])
+    except Invalid as invalid:
+        raise BadInput(f"--baseline: {invalid.cause}", invalid.fix) from None
+    return baseline
 
 
 def _platform_name(text: str, platforms: Sequence[Platform]) -> str:

@@ -1,6 +1,7 @@
 """An experiment with every sweep expanded and every size in bytes. run.json stores exactly this."""
 
 import json
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -8,6 +9,11 @@ from pydantic import BaseModel, ConfigDict
 Scalar = bool | int | float | str
 EpcSize = int | Literal["max"]
 Runtime = Literal["native", "sgx", "sgx-sim", "gramine-direct", "gramine-sgx"]
+AddedRounds = Mapping[int, frozenset[tuple[str, str]]]
+"""For each round that `precision` adds, its trials: a platform's name and a case's key."""
+
+PRECISE_ROUNDS = 6
+"""No comparison stops sooner: a few rounds too often look precise by chance."""
 
 
 class Frozen(BaseModel):
@@ -84,3 +90,6 @@ class Experiment(Frozen):
     """`{"platform": name}`, or the level of factors or parameters to compare against."""
     platforms: list[Platform]
     cases: list[Case]
+    precision: float | None = None
+    """How far an interval may reach from its ratio, as a share of it."""
+    max_rounds: int | None = None

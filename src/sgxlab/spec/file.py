@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from sgxlab.spec.document import is_null
+from sgxlab.spec.experiment import PRECISE_ROUNDS
 from sgxlab.spec.place import Invalid, shown
-from sgxlab.spec.values import parse_count, parse_duration, parse_word, text_of
+from sgxlab.spec.values import parse_count, parse_duration, parse_percentage, parse_word, text_of
 
 MAX_SEED = 2**63 - 1
 MAX_SAMPLES = 100_000_000
@@ -132,6 +133,12 @@ class ExperimentFile(Section):
     )
     rounds: Annotated[int, _count(1, MAX_TRIALS)] = Field(
         6, description="visits to each platform (default 6)"
+    )
+    precision: Annotated[float | None, _from_text(parse_percentage)] = Field(
+        None, description="such as `1%`: add rounds until each interval is within that of its ratio"
+    )
+    max_rounds: Annotated[int | None, _count(PRECISE_ROUNDS, MAX_TRIALS)] = Field(
+        None, description="where `precision` gives up (default: five times `rounds`)"
     )
     seed: Annotated[int | None, _count(0, MAX_SEED)] = Field(
         None, description="fixes the order and the benchmarks' data (default: random, and recorded)"

@@ -9,8 +9,8 @@ from sgxlab.spec import document, factors
 from sgxlab.spec.baseline import resolve_baseline
 from sgxlab.spec.cases import Workload
 from sgxlab.spec.catalog import Catalog
-from sgxlab.spec.experiment import Case, Experiment
-from sgxlab.spec.file import MAX_TRIALS
+from sgxlab.spec.experiment import PRECISE_ROUNDS, Case, Experiment
+from sgxlab.spec.file import MAX_TRIALS, ExperimentFile
 from sgxlab.spec.place import Place, shown
 from sgxlab.spec.platforms import resolve_platforms
 from sgxlab.spec.validation import validate
@@ -30,20 +30,35 @@ def load(path: Path, catalog: Catalog, *, seed: int | None = None) -> LoadedExpe
     platforms = resolve_platforms(file, root)
     workloads = [Workload(entry, root / "workloads" / i, catalog) for i, entry in enumerate(file.workloads)]
     _check_names(workloads)
-    _check_size(file.rounds * len(platforms), workloads)
+    rounds, max_rounds = _rounds(file, root)
+    _check_size((max_rounds or rounds) * len(platforms), workloads)
     baseline = file.baseline if "baseline" in file.model_fields_set else platforms[0].name
     if seed is None:
         seed = secrets.randbits(32)
     sources: dict[str, Path] = {}
     experiment = Experiment(
         title=(file.title or path.stem.encode(errors="replace").decode()).strip(),
-        rounds=file.rounds,
+        rounds=rounds,
+        precision=file.precision,
+        max_rounds=max_rounds,
         seed=seed if file.seed is None else file.seed,
         baseline=resolve_baseline(baseline, platforms, workloads, root / "baseline"),
         platforms=platforms,
         cases=_distinct_cases(workloads, sources),
     )
     return LoadedExperiment(experiment, sources)
+
+
+def _rounds(file: ExperimentFile, root: Place) -> tuple[int, int | None]:
+    if file.precision is None:
+        if file.max_rounds is not None:
+            fix = "add `precision: 1%`, or use `rounds` for a fixed count"
+            raise (root / "max_rounds").error("`max_rounds` has no effect without `precision`", fix)
+        return file.rounds, None
+    rounds = max(file.rounds, PRECISE_ROUNDS)
+    if file.max_rounds is not None and file.max_rounds < rounds:
+        raise (root / "max_rounds").error(f"`max_rounds` is below the {rounds} `rounds`", "raise it")
+    return rounds, file.max_rounds or 5 * rounds
 
 
 def _check_names(workloads: Sequence[Workload]) -> None:

@@ -96,6 +96,18 @@ def parse_share_of_epc(text: str) -> Fraction | None:
     return share
 
 
+def parse_percentage(text: str) -> float:
+    """As a share. A bare 0.5 could mean half a percent or a half, so the sign is required."""
+    fix = "write it like 1% or 0.5%, from 0.01% to 100%"
+    written = unicodedata.normalize("NFKC", text).strip().removeprefix("\N{PLUS-MINUS SIGN}")
+    number, unit = _quantity(re.sub(r"^(\d+),(\d{1,2}\s*%)$", r"\1.\2", written).removesuffix("%"))
+    if number is None or unit or not written.endswith("%"):
+        raise Invalid(f"{shown(text)} is not a percentage", fix)
+    if not Fraction(1, 100) <= number <= 100:
+        raise Invalid(f"{shown(text)} is out of range", fix)
+    return float(number / 100)
+
+
 def format_size(size: int) -> str:
     """Exact, so that two sizes never share a label."""
     for name, unit in _SIZE_UNITS.items():

@@ -21,6 +21,8 @@ def quicken(experiment: Experiment, vcpus: int = MAX_VCPUS) -> Experiment:
     return experiment.model_copy(
         update={
             "rounds": min(experiment.rounds, MAX_ROUNDS),
+            "precision": None,
+            "max_rounds": None,
             "baseline": _baseline(experiment, platforms, cases),
             "platforms": list({platform.name: platform for platform in platforms}.values()),
             "cases": list({case.key: case for case in cases}.values()),

@@ -1,0 +1,1 @@
+"""Results coming in and going out: imported samples, and archives of runs."""
