@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgxlab.report import wording
+from sgxlab.report.results import Results
 from sgxlab.store.records import Proof, Visit
 
 _SEVERITY = ("proved", "unproved", "mismatch")
@@ -29,6 +30,29 @@ class Fact:
     values: list[tuple[str, str]]
     """Each distinct value, with where it was seen if there are several."""
     omitted: int
+
+
+def of(results: Results) -> dict[str, Any]:
+    """What evidence.html.j2 needs besides `results` and `wording`."""
+    visits = results.visits
+    several_hosts = len({visit.host for visit in visits}) > 1
+    placed = [(f"{v.platform} on {v.host}" if several_hosts else v.platform, v) for v in visits]
+    return {
+        "proofs": [
+            (platform, conditions([visit for visit in visits if visit.platform == platform.name]))
+            for platform in results.manifest.experiment.platforms
+        ],
+        "provenance": {
+            "Machines and software": facts((place, v.provenance) for place, v in placed),
+            "Host settings, as read back": facts((place, v.settings) for place, v in placed),
+            "What the trials observed": facts(
+                (place, {attempt.workload: attempt.observed})
+                for place, visit in placed
+                for attempt in visit.attempts
+                if attempt.status == "ok"
+            ),
+        },
+    }
 
 
 def conditions(visits: list[Visit]) -> list[Condition]:

@@ -1,30 +1,15 @@
-"""Rows and tables for other programs: JSON, CSV and LaTeX."""
+"""Rows for other programs: JSON and CSV."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from sgxlab.analysis.rows import COLUMNS, Row
-from sgxlab.report.tables import NUMBER_HEADINGS, Table
 from sgxlab.report.wording import printable
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    # After a line's end, LaTeX would read [ and * as its arguments.
-    | {character: "{" + character + "}" for character in "[]*`"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "\N{GREEK SMALL LETTER MU}": r"\textmu{}",
-    }
-)
 
 
 def as_json(rows: Iterable[Row]) -> str:
@@ -32,10 +17,15 @@ def as_json(rows: Iterable[Row]) -> str:
 
 
 def as_csv(rows: Iterable[Row]) -> str:
+    return csv_text(COLUMNS, (row.as_record() for row in rows))
+
+
+def csv_text(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({name: _cell(value) for name, value in row.as_record().items()} for row in rows)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(record.get(name)) for name in columns] for record in records)
     return text.getvalue()
 
 
@@ -47,42 +37,3 @@ def _cell(value: object) -> object:
     if isinstance(value, str):
         return ("'" if _FORMULA.match(value) else "") + printable(value)
     return value
-
-
-def as_latex(table: Table, baseline: str) -> str:
-    sentences = [f"{table.title}.", table.conditions and f"{table.conditions}.", f"Baseline: {baseline}."]
-    caption = _escape(" ".join(filter(None, sentences + table.notes)))
-    if table.caveats:
-        caption += rf" \textbf{{Caution: {_escape('; '.join(table.caveats))}.}}"
-    body, previous = [], None
-    for line in table.lines:
-        # As a column of its own, the case would make the table wider than a page.
-        if line.case and line.case != previous:
-            body.append(
-                rf"\multicolumn{{{1 + len(NUMBER_HEADINGS)}}}{{l}}{{\emph{{{_escape(line.case)}}}}} \\"
-            )
-        body.append(_latex_line([line.platform + line.mark, *line.numbers]))
-        previous = line.case
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{l{'r' * len(NUMBER_HEADINGS)}}}",
-        r"\toprule",
-        _latex_line(["platform", *NUMBER_HEADINGS]),
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex_line(cells: list[str]) -> str:
-    return " & ".join(map(_escape, cells)) + r" \\"
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", printable(text).translate(_LATEX))
