@@ -5,7 +5,20 @@ from typing import Annotated
 import typer
 
 from sgxlab import __version__
-from sgxlab.cli import doctor, guest, guest_xml, hosts, plan, practice, results, run, selftest, workloads
+from sgxlab.cli import (
+    compare,
+    doctor,
+    export,
+    guest,
+    guest_xml,
+    hosts,
+    plan,
+    practice,
+    results,
+    run,
+    selftest,
+    workloads,
+)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -30,6 +43,8 @@ app.command()(workloads.workloads)
 app.command()(run.run)
 app.command()(results.summary)
 app.command()(results.report)
+app.command()(compare.compare)
+app.command()(export.export)
 app.command()(doctor.doctor)
 app.command()(selftest.selftest)
 app.command()(hosts.provision)

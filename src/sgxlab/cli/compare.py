@@ -1,0 +1,70 @@
+"""The command that sets two runs side by side."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgxlab.cli.results import Format
+from sgxlab.cli.terminal import say
+from sgxlab.errors import BadInput
+
+_DEFAULT_THRESHOLD = "2%"
+
+
+def compare(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The run to compare against.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The run after the change.")],
+    format: Annotated[Format, typer.Option("--format", help="How to print the comparison.")] = Format.TABLE,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-regression", help="Exit with 1 if a result got worse, fails now or cannot be judged."
+        ),
+    ] = False,
+    threshold: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PERCENT",
+            help=f"How much worse --fail-on-regression lets a result get.  [default: {_DEFAULT_THRESHOLD}]",
+        ),
+    ] = None,
+) -> None:
+    """Show what changed between two runs, in their results and in their provenance."""
+    from sgxlab.report import comparison_exports, comparison_text
+    from sgxlab.report.compared_runs import ComparedRuns
+    from sgxlab.store import RunDirectory
+
+    allowed = _allowed_worsening(threshold, fail_on_regression)
+    compared = ComparedRuns.of(RunDirectory.open(old), RunDirectory.open(new), allowed)
+    if format is Format.TABLE:
+        width = shutil.get_terminal_size(fallback=(100, 24)).columns
+        print(comparison_text.comparison_text(compared, max(width, 40)), flush=True)
+    else:
+        export = comparison_exports.as_json if format is Format.JSON else comparison_exports.as_csv
+        sys.stdout.write(export(compared))
+        for warning in compared.warnings:
+            say(f"warning: {warning}")
+        for line in comparison_text.gate_lines(compared.gate) if compared.gate else ():
+            say(line)
+    if compared.gate and not compared.gate.passed:
+        raise typer.Exit(1)
+
+
+def _allowed_worsening(threshold: str | None, gated: bool) -> float | None:
+    from sgxlab.spec.place import Invalid
+    from sgxlab.spec.values import parse_percentage
+
+    if not gated:
+        if threshold is not None:
+            raise BadInput("--threshold alone fails nothing", "Add --fail-on-regression.")
+        return None
+    if threshold is not None and re.fullmatch(r"0+(\.0*)?\s*%?", threshold):
+        return 0.0
+    try:
+        return parse_percentage(_DEFAULT_THRESHOLD if threshold is None else threshold)
+    except Invalid as invalid:
+        raise BadInput(f"--threshold: {invalid.cause}", invalid.fix) from None
