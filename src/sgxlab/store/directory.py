@@ -1,12 +1,16 @@
 """A run directory: creating it, opening it, adding visits and reading them back."""
 
 import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+import itertools
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from sgxlab.errors import BadInput
 from sgxlab.store import counting, documents, durable
@@ -17,6 +21,12 @@ from sgxlab.store.samples import Block, SampleReader, Values
 
 _MANIFEST = "run.json"
 _COUNTED, _SUPERSEDED, _VOIDED = "samples", "superseded", "voided"
+_FOLDERS = ("visits", _COUNTED, "logs")
+_SAMPLE_COLUMNS = pl.Schema(
+    {"host": pl.String, "machine": pl.String, "round": pl.Int32}
+    | dict.fromkeys(("platform", "workload", "params", "runtime", "metric", "unit"), pl.String)
+    | {"value": pl.Float64}
+)
 
 
 class RunDirectory:
@@ -35,14 +45,34 @@ class RunDirectory:
         try:
             if cls.exists(path):
                 raise BadInput(f"{path} already holds a run", "Resume it, or name a new folder.")
-            if path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()):
-                raise BadInput(f"{path} is not empty and holds no run", "Name a new or empty folder.")
+            _refuse_other_files(path)
             documents.write(path / _MANIFEST, manifest)
-            for folder in ("visits", _COUNTED, "logs"):
+            for folder in _FOLDERS:
                 durable.make_folder(path / folder)
         except OSError as error:
             raise BadInput(
                 f"cannot create the folder {path}: {error.strerror}", "Name a folder that you can write to."
+            ) from error
+        return cls(path, manifest)
+
+    @classmethod
+    def create_whole(
+        cls, path: Path, manifest: Manifest, visits: Iterable[tuple[Visit, list[dict[str, Values]]]]
+    ) -> Self:
+        """A run that appears with all of its visits or not at all. None of them may supersede another."""
+        try:
+            if cls.exists(path):
+                raise BadInput(f"{path} already holds a run", "Name a new folder.")
+            _refuse_other_files(path)
+            with _staging_in(path) as staging:
+                staged = cls.create(staging, manifest)
+                for visit, samples in visits:
+                    staged._store(visit, samples, {})
+                for name in (*_FOLDERS, _MANIFEST):
+                    durable.move(staging / name, path / name)
+        except OSError as error:
+            raise BadInput(
+                f"cannot write the folder {path}: {error.strerror}", "Name a folder that you can write to."
             ) from error
         return cls(path, manifest)
 
@@ -103,12 +133,35 @@ class RunDirectory:
 
     def read_samples(self, visit: Visit, series: Series) -> Values:
         """One series of an attempt that counts, or once did."""
-        first_written = self._file(_SUPERSEDED, visit)
-        path = first_written if first_written.exists() else self._file(_COUNTED, visit)
-        return self._reader.read(path, series)
+        return self._reader.read(self._as_first_written(visit), series)
+
+    def scan_samples(self) -> pl.LazyFrame:
+        """The samples that count. It goes by the visits, since after a crash samples/ may hold others."""
+        counted: dict[str, list[Trial]] = defaultdict(list)
+        for trial in self.counted_trials():
+            if trial.attempt.series:
+                counted[trial.visit.id].append(trial)
+        parts = []
+        # One scan of many files is several times as fast as a scan of each.
+        for whole, visits in itertools.groupby(counted.values(), _fill_their_file):
+            if whole:
+                parts.append(self._scan([trials[0].visit for trials in visits]))
+            else:
+                parts += [
+                    self._scan([trial.visit]).slice(series.offset, series.count)
+                    for trial in itertools.chain.from_iterable(visits)
+                    for series in trial.attempt.series
+                ]
+        return pl.concat(parts) if parts else pl.LazyFrame(schema=_SAMPLE_COLUMNS)
 
     def add_visit(self, visit: Visit, samples: list[dict[str, Values]], logs: dict[str, bytes]) -> Visit:
         """Stores a visit once; `samples[i]` belongs to `visit.attempts[i]`. Returns it as stored."""
+        record = self._store(visit, samples, logs)
+        same_round = [v for v in self.visits() if (v.round, v.host) == (visit.round, visit.host)]
+        self._retire_superseded(same_round)
+        return self._visits[record]
+
+    def _store(self, visit: Visit, samples: list[dict[str, Values]], logs: dict[str, bytes]) -> Path:
         record = self.path / "visits" / f"{visit.id}.json"
         if not record.exists():
             stored, files = self._lay_out(visit, samples)
@@ -118,9 +171,18 @@ class RunDirectory:
             for name, content in logs.items():
                 durable.write(self.log_path(f"{visit.id}/{name}"), content)
             documents.write(record, stored)
-        same_round = [v for v in self.visits() if (v.round, v.host) == (visit.round, visit.host)]
-        self._retire_superseded(same_round)
-        return self._visits[record]
+        return record
+
+    def _scan(self, visits: list[Visit]) -> pl.LazyFrame:
+        paths = [self._as_first_written(visit).absolute() for visit in visits]
+        for path in paths:
+            if not path.is_file():
+                raise documents.damaged(path, "the file is missing")
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False).cast(_SAMPLE_COLUMNS)
+
+    def _as_first_written(self, visit: Visit) -> Path:
+        superseded = self._file(_SUPERSEDED, visit)
+        return superseded if superseded.exists() else self._file(_COUNTED, visit)
 
     def _file(self, folder: str, visit: Visit) -> Path:
         return self.path / folder / f"{visit.id}.parquet"
@@ -172,6 +234,31 @@ class RunDirectory:
             if path.stem not in committed:
                 durable.move(path, self.path / _VOIDED / f"{path.stem}.uncommitted.parquet")
         self._retire_superseded(visits)
+
+
+def _fill_their_file(trials: list[Trial]) -> bool:
+    """Whether these trials of one visit are all that it stored samples for."""
+    return len(trials) == sum(a.status == "ok" and bool(a.series) for a in trials[0].visit.attempts)
+
+
+def _refuse_other_files(path: Path) -> None:
+    if path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()):
+        raise BadInput(f"{path} is not empty and holds no run", "Name a new or empty folder.")
+
+
+@contextmanager
+def _staging_in(path: Path) -> Iterator[Path]:
+    """A hidden folder, so that `path` still counts as empty if the writer is killed."""
+    is_new = not path.is_dir()
+    durable.make_folder(path)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=path) as staging:
+            yield Path(staging)
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                path.rmdir()
+        raise
 
 
 def _checked(attempt: Attempt, samples: dict[str, Values]) -> Attempt:
