@@ -12,6 +12,7 @@ from sgxlab.cli import (
     guest,
     guest_xml,
     hosts,
+    import_csv,
     plan,
     practice,
     results,
@@ -44,6 +45,7 @@ app.command()(run.run)
 app.command()(results.summary)
 app.command()(results.report)
 app.command()(compare.compare)
+app.command("import")(import_csv.import_csv)
 app.command()(export.export)
 app.command()(doctor.doctor)
 app.command()(selftest.selftest)

@@ -1,0 +1,79 @@
+"""Decides which samples of a CSV file belong together, and stops where unlike ones would be pooled."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Sequence
+
+import polars as pl
+
+from sgxlab.errors import BadInput
+from sgxlab.exchange.csv_table import LINE, OPTIONAL, REQUIRED, Table, column_name, first_where
+from sgxlab.spec.place import shown
+
+# Columns that tell samples apart without saying that they measure different things.
+_BOOKKEEPING = re.compile(
+    r"(notes?|comments?|remarks?|sample|iteration|iter|rep|repetition|index|id|row|date|time|timestamp|datetime)"
+    r"([ _-]?(id|no|number|index))?"
+)
+
+
+def one_spelling(table: Table, name: str, params: Sequence[str], notes: list[str]) -> pl.Series:
+    """A column of names, where those that differ only in case or spacing take the first spelling."""
+    cells = table.cells
+    if row := first_where(cells, pl.col(name) == ""):
+        raise table.error(row, f"the {name} is empty", f"Name the {name} on every line, or remove the line.")
+    first: dict[str, str] = {}
+    spellings = {
+        text: first.setdefault(_folded(text), text) for text in cells[name].unique(maintain_order=True)
+    }
+    if len(first) == len(spellings):
+        return cells[name]
+    merged = cells[name].replace_strict(spellings)
+    # Two spellings that were measured side by side may well be two things, such as buffer-1m and buffer-1M.
+    others = [other for other in ("platform", "round", "workload", "metric", *params) if other != name]
+    trial = ["Merged", *(other for other in others if other in cells.columns)]
+    beside = cells.with_columns(Merged=merged).with_columns(First=pl.col(name).first().over(trial))
+    if row := first_where(beside, pl.col(name) != pl.col("First")):
+        cause = f"the {name} {shown(row[name])} differs from {shown(row['First'])} only in case or spacing"
+        raise table.error(row, f"{cause}, and one round has both", "Spell them alike, or rename one of them.")
+    notes += [f"the {name} {shown(a)} is read as {shown(b)}" for a, b in spellings.items() if a != b]
+    return merged
+
+
+def _folded(name: str) -> str:
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def extra_columns(table: Table) -> list[str]:
+    return [name for name in table.cells.columns if name not in (*REQUIRED, *OPTIONAL, LINE)]
+
+
+def chosen_columns(table: Table, option: str, headings: Sequence[str]) -> list[str]:
+    extra = extra_columns(table)
+    for heading in headings:
+        if column_name(heading) not in extra:
+            fix = f"Name one of: {', '.join(extra)}." if extra else f"Leave out {option}."
+            raise BadInput(f"{option}: {table.path} has no extra column {shown(heading)}", fix)
+    return list(dict.fromkeys(map(column_name, headings)))
+
+
+def refuse_pooling(table: Table, name: str, params: Sequence[str]) -> None:
+    """Stops if the extra column `name` may be a factor, such as a size, that varies within a summary's row."""
+    # A factor's levels come back on another platform and in another round; a serial number does neither.
+    crossed = table.cells["round"].n_unique() > 1 and table.cells["platform"].n_unique() > 1
+    if _BOOKKEEPING.fullmatch(name) or (crossed and table.cells[name].is_unique().all()):
+        return
+    summary_row = [key for key in ("platform", "workload", "metric", *params) if key in table.cells.columns]
+    cells = table.cells.with_columns(
+        First=pl.col(name).first().over(summary_row), Since=pl.col(LINE).first().over(summary_row)
+    )
+    if row := first_where(cells, pl.col(name) != pl.col("First")):
+        cause = (
+            f"the column {shown(name)} is {shown(row[name])} here and {shown(row['First'])} on line "
+            f"{row['Since']}, for the same platform and workload"
+        )
+        word = shlex.quote(name)
+        raise table.error(
+            row, cause, f"Add --param {word} to keep them apart, or --ignore {word} to pool them."
+        )
