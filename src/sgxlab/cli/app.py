@@ -15,6 +15,7 @@ from sgxlab.cli import (
     import_csv,
     plan,
     practice,
+    reproduce,
     results,
     run,
     selftest,
@@ -42,6 +43,7 @@ def _root(
 app.command()(plan.plan)
 app.command()(workloads.workloads)
 app.command()(run.run)
+app.command()(reproduce.reproduce)
 app.command()(results.summary)
 app.command()(results.report)
 app.command()(compare.compare)
