@@ -1,5 +1,7 @@
 # make experiment MATRIX=name   run experiments/name.yml and write its report
 #     [INVENTORY=file] [LIMIT=hosts] [OUT=folder] [FLAGS='options of sgxlab run']
+# make reproduce PAPER=name     run a paper's experiments, or those of `all`, and check its claims
+#     [FIGURE=3] and the options above
 # make selftest                 exercise every path that needs SGX, and write one report to send back
 # make test                     every check that CI makes, the practice host included
 # make check                    the checks that need no VM
@@ -7,6 +9,7 @@
 # make test-full                also the checks that are too slow for CI
 
 MATRIX ?= paging
+PAPER ?= ngoc2019
 # The local experiment measures this machine, unless an inventory is named.
 INVENTORY ?= $(if $(filter local,$(MATRIX)),localhost$(comma),inventory.ini)
 
@@ -17,7 +20,7 @@ HOSTS = $(call option,-i,$(INVENTORY)) $(call option,--limit,$(LIMIT))
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help setup setup-dev system-packages experiment selftest check lint test test-full bench clean
+.PHONY: help setup setup-dev system-packages experiment reproduce selftest check lint test test-full bench clean
 .NOTPARALLEL:
 
 help:
@@ -25,6 +28,9 @@ help:
 
 experiment: setup
 	@$(BIN)/sgxlab run $(call quote,experiments/$(MATRIX).yml) $(HOSTS) $(call option,--out,$(OUT)) --report $(FLAGS)
+
+reproduce: setup
+	@$(BIN)/sgxlab reproduce $(call quote,$(PAPER)) $(call option,--figure,$(FIGURE)) $(HOSTS) $(call option,--out,$(OUT)) $(FLAGS)
 
 selftest: setup
 	@$(BIN)/sgxlab selftest $(HOSTS) $(call option,--out,$(OUT))

@@ -1,14 +1,19 @@
-"""Measures every target, and fails if one is missed. The machine should be idle, and needs two CPUs."""
+"""Measures every target, or the groups named, and fails if one is missed. It needs two idle CPUs."""
 
 import sys
 import tempfile
 from pathlib import Path
 
-from speed import harness
+from speed import harness, summary
 
-with tempfile.TemporaryDirectory() as scratch:
-    missed = 0
-    for target in harness.targets(Path(scratch)):
-        print(target, flush=True)
-        missed += not target.holds
+GROUPS = {"harness": harness.targets, "summary": summary.targets}
+
+if unknown := set(sys.argv[1:]) - set(GROUPS):
+    sys.exit(f"there is no group {', '.join(sorted(unknown))}; use {', '.join(GROUPS)}")
+missed = 0
+for group in sys.argv[1:] or GROUPS:
+    with tempfile.TemporaryDirectory() as scratch:
+        for target in GROUPS[group](Path(scratch)):
+            print(target, flush=True)
+            missed += not target.holds
 sys.exit(1 if missed else 0)

@@ -1,9 +1,11 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from sgxlab.analysis.ratios import mean_ratio, paired_ratio
+from sgxlab.analysis.ratios import holm, mean_ratio, paired_ratio, unpaired_ratio
 
 
 def rounds(*medians, host="lab1"):
@@ -52,8 +54,19 @@ def test_an_average_uses_only_rounds_that_have_every_case():
     assert (mean.value, mean.pairs) == (pytest.approx(4), 2)
 
 
-@pytest.mark.parametrize("count", [3, 6])
-def test_intervals_cover_the_true_ratio_95_times_in_100(count):
-    noise = np.random.default_rng(1).lognormal(0, 0.1, (2000, 2, count))
-    ratios = [paired_ratio(rounds(*1.074 * ours), rounds(*baseline)) for ours, baseline in noise]
-    assert np.mean([ratio.low <= 1.074 <= ratio.high for ratio in ratios]) == pytest.approx(0.95, abs=0.015)
+def test_p_is_that_of_the_paired_t_test():
+    ours, baseline = [10, 40, 20, 33], [10, 20, 5, 21]
+    expected = stats.ttest_rel(np.log(ours), np.log(baseline)).pvalue
+    assert paired_ratio(rounds(*ours), rounds(*baseline)).p == pytest.approx(expected)
+
+
+def test_an_unpaired_interval_is_welchs():
+    ours, baseline = [10, 40, 20, 33], [10, 11, 9]
+    expected = stats.ttest_ind(np.log(ours), np.log(baseline), equal_var=False).confidence_interval()
+    ratio = unpaired_ratio(ours, baseline)
+    assert (ratio.low, ratio.high) == pytest.approx(np.exp(expected))
+
+
+def test_holms_correction_steps_down_and_never_reorders():
+    tested = [p and SimpleNamespace(p=p) for p in (0.01, 0.04, None, 0.03, 0.005)]
+    assert holm(tested) == pytest.approx([0.03, 0.06, None, 0.06, 0.02])

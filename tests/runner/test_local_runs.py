@@ -152,3 +152,28 @@ def test_a_wrong_file_gets_its_line_and_a_suggestion():
     message = sgxlab(*RUN, status=2).stderr
     assert "e.yml:3" in message
     assert "ecall" in message
+
+
+def test_precision_adds_rounds_only_where_they_are_needed():
+    experiment(
+        r"""
+        precision: 100%
+        max_rounds: 8
+        baseline: {side: 1}
+        workloads:
+          - name: steady
+            command: sleep 0.2; echo {{ side }}
+            with: {side: [1, 2]}
+          - name: wild
+            command: echo $(( 1 + ({{ side }} - 1) * $(echo >> "$COUNT"; wc -l < "$COUNT") ** 9 ))
+            with: {side: [1, 2]}
+            metrics: {value: {pattern: '(\d+)'}}
+    """.replace("$COUNT", str(Path("count").absolute()))
+    )
+    done = sgxlab(*RUN)
+    rows = {(row["workload"], row["metric"], row["params"]["side"]): row for row in summary("out")}
+    assert "round 8 of at most 8" in done.stderr
+    assert [rows["steady", "time", side]["rounds"] for side in (1, 2)] == [6, 6]
+    assert [rows["wild", "value", side]["rounds"] for side in (1, 2)] == [8, 8]
+    assert rows["wild", "value", 2]["warnings"][-1].startswith("precision not reached: After 8 rounds")
+    assert "round" not in sgxlab(*RUN).stderr

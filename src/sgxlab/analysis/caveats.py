@@ -15,7 +15,13 @@ class Caveat:
     label: str
     sentence: str
 
+    @property
+    def bars_verdicts(self) -> bool:
+        """Only a full run on a physical machine, with no fallback, can confirm or refute a paper."""
+        return self.rank < 4 or self.label in (_OMITTED, QUICK.label)
 
+
+_OMITTED = "settings omitted"
 _MACHINES = {
     "emulated": Caveat(
         0,
@@ -42,7 +48,7 @@ QUICK = Caveat(6, "quick run", "Run with --quick: too few samples and rounds to 
 
 def of_visit(visit: Visit) -> set[Caveat]:
     caveats = {_MACHINES[visit.machine]} if visit.machine in _MACHINES else set()
-    caveats |= {Caveat(4, "settings omitted", omission) for omission in visit.omissions}
+    caveats |= {Caveat(4, _OMITTED, omission) for omission in visit.omissions}
     caveats |= {Caveat(4, label, sentence) for label, sentence in visit.warnings.items()}
     caveats |= {
         Caveat(5, f"{proof.name} unproved", f"Nothing observed shows that {proof.name} was as asked for.")

@@ -60,6 +60,10 @@ class Row:
         return self.p_adjusted is not None and self.p_adjusted < ERROR_RATE
 
     @property
+    def hosts(self) -> list[str]:
+        return sorted({host for host, _ in self.medians})
+
+    @property
     def asked_runtime(self) -> str:
         return str(self.case.params.get("runtime", self.runtime))
 
@@ -79,7 +83,7 @@ class Row:
             "unit": self.unit,
             "runtime": self.runtime,
             "machine": self.machine,
-            "hosts": sorted({host for host, _ in self.medians}),
+            "hosts": self.hosts,
             "rounds": len(self.medians),
             "samples": self.samples,
             "median": self.median,

@@ -8,14 +8,12 @@ import numpy as np
 from sgxlab.analysis.quantiles import Values, quantile
 
 _LOOKED_AT = 400
-_FEWEST_FOR_DRIFT = 25
+_FEWEST_FOR_DRIFT = 50
 _FEWEST_FOR_MODES = 40
 _LEAST_DRIFT = 0.05
 _LEAST_MODE_RATIO = 1.1
 _LEAST_MODE_SHARE = 0.1
-_ERRORS_OF_DRIFT = 5
-# For a normal distribution, the median's standard error is this many interquartile ranges over the root of n.
-_MEDIAN_ERROR = 0.93
+_ERRORS_OF_DRIFT = 3.5
 
 
 class Modes(NamedTuple):
@@ -39,9 +37,12 @@ def drift(in_order: Values, resolution: float = 0.0) -> float | None:
     first, last = (quantile(end, 0.5) for end in ends)
     if min(first, last) <= 0 or abs(last / first - 1) < _LEAST_DRIFT:
         return None
-    spread = math.hypot(*(quantile(end, 0.9) - quantile(end, 0.1) for end in ends)) / 1.9
-    noise = _MEDIAN_ERROR * spread / math.sqrt(len(ends[0]))
-    return last / first if abs(last - first) > max(_ERRORS_OF_DRIFT * noise, resolution) else None
+    # Mann and Whitney's count, which assumes nothing of the samples' shape.
+    pairs = len(ends[0]) ** 2
+    below = (ends[0].searchsorted(ends[1]) + ends[0].searchsorted(ends[1], "right")).sum() / 2
+    noise = math.sqrt(pairs * (2 * len(ends[0]) + 1) / 12)
+    is_clear = abs(below - pairs / 2) > _ERRORS_OF_DRIFT * noise
+    return last / first if is_clear and abs(last - first) > resolution else None
 
 
 def two_modes(ordered: Values, resolution: float = 0.0) -> Modes | None:

@@ -1,5 +1,6 @@
 """Arguments and terminal output. Commands import what they need when called, to keep --help fast."""
 
+import io
 import sys
 
 
@@ -8,6 +9,8 @@ def main() -> None:
     from sgxlab.cli.terminal import narrate, print_error
     from sgxlab.errors import SgxlabError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Users' names may not fit the locale.
     narrate()
     try:
         app(prog_name="sgxlab")

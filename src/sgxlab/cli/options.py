@@ -17,3 +17,13 @@ Limit = Annotated[
     str | None, typer.Option("--limit", "-l", metavar="HOSTS", help="Only these hosts, as in Ansible.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Quick = Annotated[bool, typer.Option("--quick", help="Few samples, three rounds, small guests.")]
+AllowFallback = Annotated[
+    bool, typer.Option("--allow-fallback", help="Do without what the host lacks, and label the results.")
+]
+AllowReboot = Annotated[
+    bool, typer.Option("--allow-reboot", help="Reboot hosts for `kernel` and `kernel_args`.")
+]
+AllowInsecure = Annotated[
+    bool, typer.Option("--allow-insecure", help="Apply settings that weaken the host's security.")
+]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sgxlab.cli.terminal import plain, say
+from sgxlab.errors import BadInput
 
 if TYPE_CHECKING:
     from sgxlab.store import RunDirectory
@@ -49,10 +50,17 @@ def summary(
 
 def report(directory: Directory, baseline: Baseline = None) -> None:
     """Write DIR/report/index.html, with PDF figures and LaTeX and CSV tables beside it."""
-    from sgxlab.report import write_report
+    from sgxlab.report import write_paper_report, write_report
     from sgxlab.store import RunDirectory
+    from sgxlab.store.reproduction import Reproduction
 
-    print(plain(str(write_report(RunDirectory.open(directory), baseline))))
+    if not Reproduction.exists(directory):
+        page = write_report(RunDirectory.open(directory), baseline)
+    elif baseline is None:
+        page = write_paper_report(Reproduction.open(directory))
+    else:
+        raise BadInput("a paper's claims name their own baselines", f"name one of the runs in {directory}")
+    print(plain(str(page)))
 
 
 def print_summary(run: "RunDirectory", baseline: str | None = None) -> None:

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from sgxlab.assets import find_experiment
-from sgxlab.cli.options import Inventory, Limit
+from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick
 from sgxlab.cli.results import print_summary
 from sgxlab.cli.terminal import plain, print_error, say
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def run(
@@ -23,16 +23,10 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run directory; an existing run is resumed.")
     ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Few samples, three rounds, small guests.")] = False,
-    allow_fallback: Annotated[
-        bool, typer.Option("--allow-fallback", help="Do without what the host lacks, and label the results.")
-    ] = False,
-    allow_reboot: Annotated[
-        bool, typer.Option("--allow-reboot", help="Reboot hosts for `kernel` and `kernel_args`.")
-    ] = False,
-    allow_insecure: Annotated[
-        bool, typer.Option("--allow-insecure", help="Apply settings that weaken the host's security.")
-    ] = False,
+    quick: Quick = False,
+    allow_fallback: AllowFallback = False,
+    allow_reboot: AllowReboot = False,
+    allow_insecure: AllowInsecure = False,
     report: Annotated[bool, typer.Option("--report", help="Write the report at the end.")] = False,
 ) -> None:
     """Run an experiment on the inventory's hosts."""
@@ -56,6 +50,6 @@ def run(
             f"Trials failed or not run: {outcome.missing_trials}. Add --out {folder} to this command to run them."
         )
     if outcome.interrupted:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(INTERRUPTED)
     if outcome.errors or outcome.missing_trials:
         raise typer.Exit(1)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sgxlab.store import RunDirectory
+from sgxlab.store.reproduction import Reproduction
 
 
 def write_report(run: RunDirectory, baseline: str | None = None) -> Path:
@@ -10,3 +11,10 @@ def write_report(run: RunDirectory, baseline: str | None = None) -> Path:
     from sgxlab.report.page import write  # Matplotlib is slow to import, and a summary does not need it.
 
     return write(run, baseline)
+
+
+def write_paper_report(reproduction: Reproduction) -> Path:
+    from sgxlab.report.paper_page import write
+    from sgxlab.report.paper_results import PaperResults
+
+    return write(PaperResults.of(reproduction))

@@ -1,10 +1,12 @@
 """A run, analysed once for whichever output shows it."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Self
 
 from sgxlab.analysis import caveats
 from sgxlab.analysis.baselines import with_ratios
+from sgxlab.analysis.caveats import Caveat
 from sgxlab.analysis.completeness import Completeness, assess
 from sgxlab.analysis.precision import added_rounds
 from sgxlab.analysis.rows import Row
@@ -41,12 +43,20 @@ class Results:
             rows = with_ratios(measured, manifest.experiment)
         return cls(manifest, counted, rows, group_rows(rows), completeness)
 
+    def caveats_on(self, hosts: Set[str]) -> frozenset[Caveat]:
+        """Those of the run and its visits, whatever the trials did."""
+        found = {caveat for visit in self.visits if visit.host in hosts for caveat in caveats.of_visit(visit)}
+        return frozenset(found | ({caveats.QUICK} if self.manifest.quick else set()))
+
+    @property
+    def all_caveats(self) -> frozenset[Caveat]:
+        of_rows = {caveat for row in self.rows for caveat in row.caveats}
+        return self.caveats_on({visit.host for visit in self.visits}) | of_rows
+
     @property
     def caveats(self) -> dict[str, str]:
         """Each label with its explanation, the gravest first."""
-        found = {caveat for row in self.rows for caveat in row.caveats}
-        found |= {caveat for visit in self.visits for caveat in caveats.of_visit(visit)}
-        return caveats.sentences_by_label(found | ({caveats.QUICK} if self.manifest.quick else set()))
+        return caveats.sentences_by_label(self.all_caveats)
 
     @property
     def baseline(self) -> str:

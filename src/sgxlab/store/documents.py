@@ -25,6 +25,10 @@ def write(path: Path, record: BaseModel) -> None:
 
 
 def read_manifest(path: Path) -> Manifest:
+    return read_versioned(Manifest, path)
+
+
+def read_versioned(model: type[Record], path: Path) -> Record:
     document = _load(path)
     # Before validation: a newer format need not fit today's models.
     version = document.get("format")
@@ -35,7 +39,7 @@ def read_manifest(path: Path) -> Manifest:
             f"{path.parent} has format {version}, and this sgxlab reads up to format {FORMAT}",
             "Upgrade sgxlab.",
         )
-    return _validate(Manifest, document, path)
+    return _validate(model, document, path)
 
 
 def read_visit(path: Path) -> Visit:

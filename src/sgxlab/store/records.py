@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from sgxlab.spec.experiment import Experiment, Frozen, Scalar, case_key
+from sgxlab.spec.paper import Paper
 
 FORMAT = 1
 
@@ -20,6 +21,15 @@ class Manifest(Frozen):
     quick: bool = False
     allow_fallback: bool = False
     experiment: Experiment
+
+
+class Claims(Frozen):
+    """Kept with a reproduction, so that its report needs nothing else."""
+
+    format: int = FORMAT
+    papers: list[Paper]
+    refusals: dict[str, str] = Field(default_factory=dict)
+    """Why an experiment last failed to run."""
 
 
 class Proof(Frozen):

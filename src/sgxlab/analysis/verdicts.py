@@ -1,0 +1,109 @@
+"""Holds our numbers against a paper's claims."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from sgxlab.analysis import caveats
+from sgxlab.analysis.caveats import Caveat
+from sgxlab.analysis.generations import unlike_cpu
+from sgxlab.analysis.queries import Answer, Measured, NoAnswer, answer
+from sgxlab.analysis.ratios import Ratio
+from sgxlab.spec.paper import Claim, Item, Paper
+
+
+class Verdict(StrEnum):
+    """From the best to the worst; the worst of a claim's cases stands for the claim."""
+
+    REPRODUCED = "reproduced"
+    SAME_DIRECTION = "same direction"
+    NOT_RESOLVED = "not resolved"
+    CONTRADICTED = "contradicted"
+    NOT_TESTABLE = "not testable here"
+
+
+@dataclass(frozen=True)
+class Testbed:
+    """What one kind of host measured, by experiment."""
+
+    hosts: str = ""
+    """Named only if there are other kinds."""
+    cpu: str | None = None
+    measured: Mapping[str, Measured] = field(default_factory=dict)
+    caveats: Mapping[str, frozenset[Caveat]] = field(default_factory=dict)
+    """Those that hold for the whole of an experiment."""
+    refusals: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    claim: Claim
+    verdict: Verdict
+    reason: str
+    estimates: list[Ratio] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The kinds of statistical warning on the rows behind it."""
+    cpu_note: str = ""
+    hosts: str = ""
+
+
+def weigh(claim: Claim, estimate: Ratio) -> tuple[Verdict, str]:
+    low, high = estimate.low, estimate.high
+    if low is None or high is None:
+        return Verdict.NOT_RESOLVED, "One round gives no interval."
+    least, most = claim.band
+    direction = claim.number.direction
+    # "Above 1x" excludes 1 itself.
+    if least <= low and high <= most and not (direction and high == low == 1 and 1 in (least, most)):
+        return Verdict.REPRODUCED, "The interval lies within the tolerance."
+    outside = high < least or low > most
+    if estimate.resolved and direction * estimate.logarithm > 0:
+        size = "outside" if outside else "only partly within"
+        return (
+            Verdict.SAME_DIRECTION,
+            f"The effect has the paper's sign, and its interval lies {size} the tolerance.",
+        )
+    if outside:
+        return Verdict.CONTRADICTED, "The interval lies wholly outside the tolerance."
+    return Verdict.NOT_RESOLVED, "The interval lies partly within the tolerance; more rounds would narrow it."
+
+
+def judge(paper: Paper, item: Item, claim: Claim, testbed: Testbed) -> Judgement:
+    if not item.experiment:
+        return Judgement(claim, Verdict.NOT_TESTABLE, item.untestable)
+    names = [item.experiment, claim.over_experiment or item.experiment]
+    general = {caveat for name in names for caveat in testbed.caveats.get(name, ())}
+    try:
+        found = answer(item, claim, *(_measured(testbed, name) for name in names))
+    except NoAnswer as lack:
+        barred = _bar(general)
+        verdict = Verdict.NOT_TESTABLE if barred or lack.lasting else Verdict.NOT_RESOLVED
+        return Judgement(claim, verdict, f"{barred} {lack}".strip(), hosts=testbed.hosts)
+    judgement = _of_answer(claim, found)
+    return replace(judgement, cpu_note=unlike_cpu(testbed.cpu, item.cpu or paper.cpu), hosts=testbed.hosts)
+
+
+def _measured(testbed: Testbed, experiment: str) -> Measured:
+    if experiment in testbed.measured:
+        return testbed.measured[experiment]
+    if experiment in testbed.refusals:
+        raise NoAnswer(f"{experiment} could not run: {testbed.refusals[experiment]}", lasting=True)
+    raise NoAnswer(f"{experiment} has not been run yet.")
+
+
+def _of_answer(claim: Claim, found: Answer) -> Judgement:
+    flagged = {caveat for row in found.rows for caveat in row.caveats}
+    weighed = [weigh(claim, estimate) for estimate in found.estimates]
+    verdict, reason = max(weighed, key=lambda pair: list(Verdict).index(pair[0]))
+    if len(weighed) > 1:
+        reason += f" That holds for {sum(own == verdict for own, _ in weighed)} of {len(weighed)} cases."
+    if barred := _bar(flagged):
+        verdict, reason = Verdict.NOT_TESTABLE, barred
+    warnings = list(dict.fromkeys(doubt.kind for row in found.rows for doubt in row.doubts))
+    return Judgement(claim, verdict, reason, found.estimates, caveats.labels(flagged), warnings)
+
+
+def _bar(found: Iterable[Caveat]) -> str:
+    labels = caveats.labels(caveat for caveat in found if caveat.bars_verdicts)
+    return f"Not judged: {', '.join(labels)}." if labels else ""

@@ -1,0 +1,51 @@
+"""`sgxlab reproduce`."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick
+from sgxlab.cli.run import INTERRUPTED
+from sgxlab.cli.terminal import plain, say
+
+
+def reproduce(
+    paper: Annotated[
+        str,
+        typer.Argument(metavar="PAPER", help="A shipped paper such as ngoc2019, `all`, or a file of claims."),
+    ],
+    figure: Annotated[
+        str | None, typer.Option(metavar="ITEMS", help="Run only these, such as `3` or `3,table-1`.")
+    ] = None,
+    inventory: Inventory = None,
+    limit: Limit = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder, which is resumed. [default: results/PAPER]"),
+    ] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Print the expected duration, and stop.")] = False,
+    quick: Quick = False,
+    allow_fallback: AllowFallback = False,
+    allow_reboot: AllowReboot = False,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Run a paper's experiments, and hold the results against its claims."""
+    from sgxlab.report import paper_page
+    from sgxlab.report.paper_results import PaperResults
+    from sgxlab.report.paper_text import verdicts_text
+    from sgxlab.runner import reproduce as runner
+    from sgxlab.runner.run import RunOptions
+
+    wanted = runner.request(paper, figure.split(",") if figure else [])
+    options = RunOptions(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure)
+    if not (outcome := runner.reproduce(wanted, options, plan)):
+        return
+    if not outcome.interrupted:
+        results = PaperResults.of(outcome.reproduction)
+        print(verdicts_text(results, max(40, shutil.get_terminal_size(fallback=(100, 24)).columns)))
+        print(plain(f"Report: {paper_page.write(results).absolute()}"))
+    if not outcome.complete:
+        say("Not everything ran. The same command resumes.")
+        raise typer.Exit(INTERRUPTED if outcome.interrupted else 1)

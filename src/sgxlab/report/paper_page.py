@@ -1,0 +1,70 @@
+"""Assembles a reproduction's report/: each figure and table under the paper's own number."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab.report import canvas, evidence, exports, latex, paper_text, publishing, wording
+from sgxlab.report.canvas import Drawing
+from sgxlab.report.figures import figures_of
+from sgxlab.report.groups import group_rows
+from sgxlab.report.paper_results import JudgedItem, PaperResults, tally
+from sgxlab.report.tables import NUMBER_HEADINGS, Table, tabulate
+
+
+@dataclass(frozen=True)
+class _Rows:
+    stem: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class _Section:
+    stem: str
+    judged: JudgedItem
+    figures: dict[str, Drawing]
+    """By file name."""
+    tables: list[_Rows]
+
+
+def write(results: PaperResults) -> Path:
+    files: dict[str, bytes] = {}
+    with canvas.style():
+        papers = [(paper, [_section(judged, files) for judged in items]) for paper, items in results.papers]
+    files["claims.csv"] = paper_text.as_csv([one for _, items in results.papers for one in items]).encode()
+    files["index.html"] = publishing.render(
+        "paper.html.j2",
+        reproduced=results,
+        papers=papers,
+        runs={name: (run, evidence.of(run)) for name, run in results.runs.items()},
+        headings=NUMBER_HEADINGS,
+        tally=tally,
+        text=paper_text,
+        wording=wording,
+    ).encode()
+    folder = results.reproduction.path / "report"
+    publishing.replace_files(folder, files)
+    return folder / "index.html"
+
+
+def _section(judged: JudgedItem, files: dict[str, bytes]) -> _Section:
+    """Adds its own to `files`."""
+    item, run = judged.item, judged.results
+    stem = re.sub(r"[^a-z0-9]+", "-", f"{judged.paper.key} {item.name}".lower())[:80].strip("-")
+    if judged.judgements:
+        files[f"table-{stem}-claims.tex"] = paper_text.as_latex(judged).encode()
+        files[f"table-{stem}-claims.csv"] = paper_text.as_csv([judged]).encode()
+    if not run:
+        return _Section(stem, judged, {}, [])
+    looks = canvas.looks([platform.name for platform in run.manifest.experiment.platforms])
+    drawings, tables = [], []
+    for number, group in enumerate(group_rows(judged.rows), 1):
+        tables.append(rows := _Rows(f"{stem}-rows-{number}", tabulate(group)))
+        files[f"table-{rows.stem}.csv"] = exports.as_csv(group.rows).encode()
+        files[f"table-{rows.stem}.tex"] = latex.of_table(rows.table, run.baseline).encode()
+        if item.draw != "none":
+            shown = {name: look for name, look in looks.items() if name in group.platforms}
+            drawings += figures_of(group, shown, run.baseline, item.draw)
+    figures = {f"figure-{stem}-{number}.pdf": drawing for number, drawing in enumerate(drawings, 1)}
+    files |= {name: drawing.pdf for name, drawing in figures.items()}
+    return _Section(stem, judged, figures, tables)

@@ -1,0 +1,134 @@
+"""Runs the experiments behind papers' figures and tables, each into a run directory that can be resumed."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sgxlab import assets, workloads
+from sgxlab.errors import BadInput, SgxlabError
+from sgxlab.lab.inventory import experiment_hosts
+from sgxlab.lab.practice import running_practice_host
+from sgxlab.planning.estimate import visit_seconds
+from sgxlab.planning.owed import owed_visits
+from sgxlab.runner.progress import rough_duration
+from sgxlab.runner.run import RunOptions, run_experiment
+from sgxlab.spec.experiment import Case
+from sgxlab.spec.paper import Paper, Selector, chosen_items, load_paper
+from sgxlab.spec.place import shown, suggest
+from sgxlab.spec.selection import may_need
+from sgxlab.store.reproduction import Reproduction
+
+log = logging.getLogger(__name__)
+
+_EMULATION_SLOWDOWN = 2.0
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One experiment, with what the chosen items need of it."""
+
+    name: str
+    file: Path
+    selectors: list[Selector]
+
+    def needs(self, case: Case) -> bool:
+        return any(may_need(case, selector) for selector in self.selectors)
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    papers: list[Paper]
+    parts: list[_Part]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    reproduction: Reproduction
+    complete: bool
+    interrupted: bool = False
+
+
+def _paper_files(name: str) -> list[Path]:
+    shipped = {file.stem: file for file in sorted(assets.path("experiments", "papers").glob("*.yml"))}
+    if name.lower() == "all":
+        return list(shipped.values())
+    if name.lower() in shipped:
+        return [shipped[name.lower()]]
+    if Path(name).is_file():
+        return [Path(name)]
+    raise BadInput(f"there is no paper {shown(name)}", suggest(name, [*shipped, "all"]))
+
+
+def request(name: str, figures: Sequence[str]) -> Request:
+    """`name` is a shipped paper's, `all`, or a file of claims, whose own experiments lie beside it."""
+    files = _paper_files(name)
+    if figures and len(files) > 1:
+        raise BadInput("a figure's number means nothing across all the papers", "name one paper")
+    papers = [load_paper(file) for file in files]
+    selectors: dict[Path, list[Selector]] = defaultdict(list)
+    for file, paper in zip(files, papers, strict=True):
+        for item in chosen_items(paper, figures):
+            for experiment, selector in item.selectors():
+                beside = file.with_name(f"{experiment}.yml")
+                selectors[beside if beside.is_file() else assets.path("experiments", beside.name)].append(
+                    selector
+                )
+    parts = [_Part(file.stem, file, own) for file, own in selectors.items()]
+    return Request(papers[0].key if len(papers) == 1 else "all", papers, parts)
+
+
+def _seconds_left(part: _Part, reproduction: Reproduction | None, quick: bool) -> float:
+    experiment = workloads.load_experiment(part.file).experiment
+    if quick:
+        experiment = workloads.quicken(experiment)
+    run = reproduction.run(part.name) if reproduction else None
+    visits = run.counted_visits() if run else []
+    only = {case.key for case in experiment.cases if part.needs(case)}
+    owed = owed_visits(experiment, visits, visits[-1].boot_id if visits else "", only=only)
+    return sum(visit_seconds(experiment.model_copy(update={"cases": v.cases}), v.platform) for v in owed)
+
+
+def _announce(wanted: Request, folder: Path, quick: bool, practice: bool) -> None:
+    earlier = Reproduction.open(folder) if Reproduction.exists(folder) else None
+    scale = _EMULATION_SLOWDOWN if practice else 1
+    seconds = {part.name: scale * _seconds_left(part, earlier, quick) for part in wanted.parts}
+    log.info("Expected duration: roughly %s", rough_duration(sum(seconds.values())))
+    for name, left in seconds.items():
+        log.info("  %s: %s", name, rough_duration(left) if left else "done")
+
+
+def reproduce(wanted: Request, options: RunOptions, plan_only: bool = False) -> Outcome | None:
+    """An experiment that a host refuses does not stop the others; the report gives its reason."""
+    hosts = experiment_hosts(options.inventory, options.limit)
+    practice = any(host.practice for host in hosts)
+    kind = "-practice" if practice else "-quick" if options.quick else ""
+    folder = options.out or Path("results", wanted.name + kind)
+    _announce(wanted, folder, practice or options.quick, practice)
+    if plan_only:
+        return None
+    reproduction = Reproduction.extended(folder, wanted.papers)
+    complete = True
+    with ExitStack() as stack:
+        for host in hosts if wanted.parts else []:
+            if host.practice:
+                stack.enter_context(running_practice_host(host.name))
+        for number, part in enumerate(wanted.parts, 1):
+            log.info("== %s (%d of %d)", part.name, number, len(wanted.parts))
+            own = replace(options, out=reproduction.folder_of(part.name), only=part.needs)
+            try:
+                outcome = run_experiment(part.file, own)
+            except SgxlabError as error:
+                errors, missing = [error], 0
+            else:
+                if outcome.interrupted:
+                    return Outcome(reproduction, complete=False, interrupted=True)
+                errors, missing = outcome.errors, outcome.missing_trials
+            for problem in errors:
+                log.info("error: %s%s", problem.cause, f"\nfix: {problem.fix}" if problem.fix else "")
+            reproduction.note_refusal(part.name, errors[0].cause if errors else None)
+            complete = complete and not errors and not missing
+    return Outcome(reproduction, complete)

@@ -1,0 +1,132 @@
+"""A paper's figures, tables and claims, as a file in experiments/papers/ states them."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from sgxlab.errors import BadInput
+from sgxlab.spec import document
+from sgxlab.spec.file import Section
+from sgxlab.spec.place import Invalid, Place, shown, suggest
+from sgxlab.spec.published import Published, parse_published
+from sgxlab.spec.values import parse_percentage
+
+
+def _tolerance(text: str) -> float:
+    return 0.0 if text == "none" else parse_percentage(text)
+
+
+def _valid_tolerance(text: str) -> str:
+    _tolerance(text)
+    return text
+
+
+def _valid_published(text: str) -> str:
+    parse_published(text)
+    return text
+
+
+Selector = dict[str, Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]]
+"""Rows by `workload`, `metric`, `platform` and parameters, each with the values that it may have."""
+FolderName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+
+
+class Claim(Section):
+    says: str
+    published: Annotated[str, AfterValidator(_valid_published)]
+    tolerance: Annotated[str, AfterValidator(_valid_tolerance)]
+    of: Selector = {}
+    over: Selector = {}
+    over_experiment: FolderName | None = None
+    minus: Selector = {}
+    each: bool = False
+    method: str = ""
+
+    @property
+    def number(self) -> Published:
+        return parse_published(self.published)
+
+    @property
+    def band(self) -> tuple[float, float]:
+        return self.number.band(_tolerance(self.tolerance))
+
+
+class Item(Section):
+    """One figure, table or section."""
+
+    name: str
+    title: str
+    experiment: FolderName | None = None
+    untestable: str = ""
+    cpu: str = ""
+    method: str = ""
+    rows: Selector = {}
+    draw: Literal["bars", "calls", "sweep", "cdf", "histogram", "load", "none"] | None = None
+    claims: list[Claim] = []
+
+    @model_validator(mode="after")
+    def _can_be_computed(self) -> Self:
+        if bool(self.experiment) == bool(self.untestable):
+            raise Invalid("an item needs `experiment` or `untestable`", "give one of them, not both")
+        for claim in self.claims if self.experiment else []:
+            if (claim.number.unit is None) != bool(claim.over or claim.over_experiment):
+                cause = f"{shown(claim.published)} does not fit its query"
+                raise Invalid(cause, "a ratio needs `over`, and a number with a unit must have none")
+        return self
+
+    def selectors(self) -> list[tuple[str, Selector]]:
+        """All that it needs measured, each with its experiment."""
+        if not self.experiment:
+            return []
+        needed = [(self.experiment, self.rows)]
+        for claim in self.claims:
+            own = self.rows | claim.of
+            needed += [(self.experiment, own), (claim.over_experiment or self.experiment, own | claim.over)]
+            needed += [(self.experiment, claim.minus)] if claim.minus else []
+        return needed
+
+
+class Paper(Section):
+    key: FolderName
+    title: str
+    citation: str
+    cpu: str
+    method: str = ""
+    items: list[Item] = Field(min_length=1)
+
+
+def load_paper(file: Path) -> Paper:
+    tree, root = document.read(file)
+    try:
+        return Paper.model_validate({"key": file.stem, **tree} if isinstance(tree, dict) else tree)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda found: found["type"] == "missing")
+        place = Place(root.file, root.lines, first["loc"])
+        if isinstance(invalid := first.get("ctx", {}).get("error"), Invalid):
+            raise place.error(invalid.cause, invalid.fix) from None
+        raise place.error(f"{place.name}: {first['msg']}", "docs/papers.md lists the keys") from None
+
+
+def chosen_items(paper: Paper, names: Sequence[str]) -> list[Item]:
+    """A bare `3` is Figure 3, or else the one table or section of that number."""
+    return [_item(paper, name) for name in names] if names else paper.items
+
+
+def _item(paper: Paper, name: str) -> Item:
+    kind, number = _kind_and_number(name)
+    found = [item for item in paper.items if _kind_and_number(item.name) == (kind or "fig", number)]
+    if not found and not kind:
+        found = [item for item in paper.items if _kind_and_number(item.name)[1] == number]
+    if len(found) != 1:
+        raise BadInput(
+            f"{paper.key} has no {shown(name)}", suggest(name, (item.name for item in paper.items))
+        )
+    return found[0]
+
+
+def _kind_and_number(name: str) -> tuple[str, str]:
+    match = re.fullmatch(r"(?:(fig|tab|sec)(?:ure|le|tion)?)?[\s._-]*(.*)", name.strip().lower(), re.DOTALL)
+    return (match[1] or "", match[2]) if match else ("", name)

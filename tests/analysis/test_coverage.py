@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from support import simulation
+from support.simulation import TRUTH
+
+from sgxlab.analysis.ratios import holm
+
+
+@pytest.mark.parametrize("rounds", [3, 6, 20])
+def test_intervals_cover_the_truth_with_skewed_samples_and_noisy_rounds(rounds):
+    assert 0.93 <= simulation.coverage(simulation.fixed_rounds(rounds, TRUTH, 3000), TRUTH) <= 0.97
+
+
+@pytest.mark.parametrize("rounds", [3, 6, 20])
+def test_identical_platforms_are_seldom_called_different(rounds):
+    assert simulation.called_different(simulation.fixed_rounds(rounds, 1, 3000)) <= 0.07
+
+
+def test_forty_comparisons_of_identical_platforms_seldom_hold_any_finding():
+    ratios = simulation.fixed_rounds(6, 1, 40 * 400)
+    runs = [ratios[start : start + 40] for start in range(0, len(ratios), 40)]
+    assert np.mean([any(ratio.resolved for ratio in run) for run in runs]) > 0.8
+    assert np.mean([min(holm(run)) < 0.05 for run in runs]) <= 0.07
+
+
+@pytest.mark.parametrize("noise", [0.005, 0.01])
+def test_stopping_at_a_precision_keeps_the_coverage(noise):
+    ratios = list(simulation.stopped(noise, 1, 1500))
+    assert simulation.coverage(ratios, 1) >= 0.93
+    assert simulation.called_different(ratios) <= 0.07
+    assert 6 < np.mean([ratio.pairs for ratio in ratios]) < simulation.MAX_ROUNDS / 2

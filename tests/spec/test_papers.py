@@ -1,0 +1,62 @@
+import math
+
+import pytest
+from support.cli import write
+from support.papers import PAPERS
+
+from sgxlab.errors import BadInput
+from sgxlab.spec.paper import chosen_items, load_paper
+from sgxlab.spec.published import parse_published
+
+
+@pytest.mark.parametrize(
+    ("text", "low", "high", "unit", "direction"),
+    [
+        ("+7.4%", 1.074, 1.074, None, 1),
+        ("-12.4%", 0.876, 0.876, None, -1),
+        ("-2% to +2%", 0.98, 1.02, None, 0),
+        ("4.3x", 4.3, 4.3, None, 1),
+        ("1x", 1, 1, None, 0),
+        ("above 1x", 1, math.inf, None, 1),
+        ("below +10%", 0, 1.1, None, 0),
+        ("10,000 to 18,000 cycles", 10_000, 18_000, "cycles", 0),
+        ("2.6 GB/s", 2.6, 2.6, "GB/s", 0),
+    ],
+)
+def test_a_published_number_is_a_range_with_a_direction(text, low, high, unit, direction):
+    number = parse_published(text)
+    assert (number.low, number.high) == pytest.approx((low, high))
+    assert (number.unit, number.direction) == (unit, direction)
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [
+        ("published: 43%, tolerance: 1%", "7: '43%' could be a change or a share"),
+        ("published: '4,3x', tolerance: 1%", "7: '4,3x' is not a number with a unit"),
+        ("published: 1 s to 2 ms, tolerance: 1%", "7: '1 s to 2 ms' is not a range"),
+        ("published: 2 s, tolerance: 0.1", "7: '0.1' is not a percentage"),
+        ("published: 2 s, tolerence: 1%", "7: tolerence: Extra inputs"),
+        ("published: 2x, tolerance: 1%", "5: '2x' does not fit its query"),
+    ],
+)
+def test_a_wrong_claim_is_refused_with_its_line(tmp_path, claim, cause):
+    text = (
+        "title: T\ncitation: C\ncpu: X\nitems:\n- {name: Figure 1, title: F, experiment: e,\n   claims: [\n"
+    )
+    with pytest.raises(BadInput, match=cause):
+        load_paper(write(tmp_path / "mine.yml", text + f"    {{says: S, {claim}}}]}}"))
+
+
+@pytest.mark.parametrize(
+    ("paper", "written", "name"),
+    [
+        ("ngoc2019", "3", "Figure 3"),
+        ("ngoc2019", "Fig. 11", "Figure 11"),
+        ("ngoc2019", "table-1", "Table 1"),
+        ("lusmagi2019", "12", "Table 12"),
+        ("zhao2016", "table ii", "Table II"),
+    ],
+)
+def test_an_item_is_found_as_people_name_it(paper, written, name):
+    assert [item.name for item in chosen_items(PAPERS[paper], [written])] == [name]
