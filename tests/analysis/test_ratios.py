@@ -29,6 +29,7 @@ def test_pairing_removes_the_drift_that_both_sides_share():
 
 def test_equal_values_resolve_no_difference():
     assert not paired_ratio(rounds(7, 7), rounds(7, 7)).resolved
+    assert not unpaired_ratio([6.0] * 5, [6.0] * 6).resolved
 
 
 def test_one_round_gives_a_ratio_but_no_interval():

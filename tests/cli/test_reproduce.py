@@ -1,4 +1,5 @@
 import csv
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -59,13 +60,12 @@ def test_one_figure_runs_alone_and_the_whole_paper_resumes_from_it(own_paper):
     assert claims("results/mine")[0]["claim"] == "'=6 over 2"
     assert "sizes: done" in sgxlab("reproduce", own_paper, "--plan", *HERE).stderr
 
-    page = Path("results/mine/report/index.html")
-    written = page.read_text()
-    assert "<script>" not in written
+    assert "<script>" not in Path("results/mine/report/index.html").read_text()
     own_paper.unlink()
-    page.unlink()
-    sgxlab("report", "results/mine")
-    assert page.read_text() == written
+    sgxlab("export", "results/mine", "--out", "mine.tar.gz")
+    subprocess.run(["tar", "-xzf", "mine.tar.gz"], check=True)
+    sgxlab("report", "mine")
+    assert claims("mine") == claims("results/mine")
 
 
 @pytest.mark.skipif(Path("/dev/sgx_enclave").exists(), reason="this machine has SGX")

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -13,8 +13,6 @@ from sgxlab.analysis.ratios import ERROR_RATE, Ratio, Round, holm, looks_of, unp
 from sgxlab.analysis.rows import Row
 from sgxlab.store.records import Attempt, Manifest, Visit
 
-# The means of 3 and of 6 copies of one logarithm may differ in the last bit, with no variance to hide it.
-_ROUNDING = 1e-12
 # The counter's rate is calibrated anew in every trial.
 _CLOCK_TOLERANCE = 0.005
 
@@ -146,13 +144,9 @@ def _pairs(olds: list[Row], news: list[Row]) -> dict[Row, Row]:
         (old, new)
         for old in olds
         for new in news
-        if (old.runtime, old.machine) == (new.runtime, new.machine) and hosts_of(old) & hosts_of(new)
+        if (old.runtime, old.machine) == (new.runtime, new.machine) and set(old.hosts) & set(new.hosts)
     ]
     return {old: new for old, new in fits if sum(old is o or new is n for o, n in fits) == 1}
-
-
-def hosts_of(row: Row) -> set[str]:
-    return {host for host, _ in row.medians}
 
 
 def _between(old: Row, new: Row, before: _Side, after: _Side) -> Change:
@@ -167,7 +161,7 @@ def _between(old: Row, new: Row, before: _Side, after: _Side) -> Change:
     if overhead and old.baseline and new.baseline:
         of_baseline = likeness.differences(old.baseline, new.baseline)
         unlike += [f"in its baseline, {difference}" for difference in of_baseline if difference not in unlike]
-    ratio = _ratio(new.medians.values(), old.medians.values(), looks)
+    ratio = unpaired_ratio(new.medians.values(), old.medians.values(), looks)
     change = replace(change, ratio=ratio, overhead=overhead, unlike=tuple(unlike), note=note)
     if min(len(old.medians), len(new.medians)) < 2:
         return replace(change, note="a single round gives no interval")
@@ -201,13 +195,8 @@ def _overhead(old: Row, new: Row, looks: int) -> tuple[Overhead | None, str]:
     if len({(b.case.key, b.platform.name, b.runtime) for b in (old.baseline, new.baseline)}) > 1:
         return None, "the runs have different baselines, so the overheads are not compared"
     olds, news = ([math.exp(value) for value in side.logarithms.values()] for side in (old.ratio, new.ratio))
-    ratio = _ratio(news, olds, looks)
+    ratio = unpaired_ratio(news, olds, looks)
     return Overhead(old.ratio, new.ratio, ratio) if ratio else None, ""
-
-
-def _ratio(new: Collection[float], old: Collection[float], looks: int) -> Ratio | None:
-    ratio = unpaired_ratio(new, old, looks)
-    return replace(ratio, logarithm=0.0) if ratio and abs(ratio.logarithm) < _ROUNDING else ratio
 
 
 def _judged(change: Change, p: float | None, overhead_p: float | None) -> Change:

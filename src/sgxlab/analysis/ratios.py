@@ -14,6 +14,7 @@ Round = tuple[str, int]
 """A host and a round's number, so that a pair never crosses hosts."""
 
 ERROR_RATE = 0.05
+_ROUNDING = 1e-12  # Means of equal values may differ in the last bit, with no variance to hide it.
 _LARGEST_LOGARITHM = 700.0  # Beyond it a float overflows, and JSON has no infinity.
 
 
@@ -93,7 +94,7 @@ def unpaired_ratio(medians: Collection[float], baseline: Collection[float], look
     if not medians or not baseline or min(*medians, *baseline) <= 0:
         return None
     sides = [[math.log(median) for median in side] for side in (medians, baseline)]
-    difference = statistics.fmean(sides[0]) - statistics.fmean(sides[1])
+    difference = _unless_rounding(statistics.fmean(sides[0]) - statistics.fmean(sides[1]))
     if min(map(len, sides)) < 2:
         return Ratio(difference, 0.0, 0)
     parts = [(statistics.variance(side) / len(side), len(side) - 1) for side in sides]
@@ -118,7 +119,7 @@ def from_logarithms(logarithms: Mapping[Round, float], looks: int = 1) -> Ratio 
     count = len(logarithms)
     if count == 0:
         return None
-    mean = statistics.fmean(logarithms.values())
+    mean = _unless_rounding(statistics.fmean(logarithms.values()))
     if len(set(logarithms.values())) == 1:
         return Ratio(mean, 0.0, count - 1, logarithms, looks)
     variance = math.fsum((value - mean) ** 2 for value in logarithms.values()) / (count - 1)
@@ -133,6 +134,10 @@ def holm(ratios: Sequence[Ratio | None]) -> list[float | None]:
     for rank, (p, index) in enumerate(tested):
         highest = adjusted[index] = max(highest, min(1.0, p * (len(tested) - rank)))
     return adjusted
+
+
+def _unless_rounding(logarithm: float) -> float:
+    return logarithm if abs(logarithm) > _ROUNDING else 0.0
 
 
 def _exp(logarithm: float) -> float:

@@ -66,7 +66,7 @@ def two_modes(ordered: Values, resolution: float = 0.0) -> Modes | None:
         centres - width / 2
     )
     peak, valley = min(counts[0], counts[-1]), counts.min()
-    if valley > peak / 3 or peak - valley < 3 * math.sqrt(peak + valley):
+    if valley > peak / 3 or peak - valley <= 3 * math.sqrt(peak + valley):
         return None
     return Modes(lower, upper, 1 - split / len(points))
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from sgxlab.analysis import caveats
-from sgxlab.analysis.comparison import Change, hosts_of
+from sgxlab.analysis.comparison import Change
 from sgxlab.analysis.ratios import Ratio
 from sgxlab.analysis.regression_gate import Gate, failure
 from sgxlab.analysis.rows import Row
@@ -92,6 +92,6 @@ def _side(side: str, row: Row | None) -> dict[str, Any]:
         f"{side}_rounds": len(row.medians),
         f"{side}_runtime": row.runtime,
         f"{side}_machine": row.machine,
-        f"{side}_hosts": sorted(hosts_of(row)),
+        f"{side}_hosts": row.hosts,
         f"{side}_caveats": caveats.labels(row.caveats),
     }

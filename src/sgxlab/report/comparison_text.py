@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from sgxlab.analysis import caveats
-from sgxlab.analysis.comparison import Change, Overhead, Verdict, hosts_of
+from sgxlab.analysis.comparison import Change, Overhead, Verdict
 from sgxlab.analysis.provenance_changes import Difference
 from sgxlab.analysis.ratios import Ratio
 from sgxlab.analysis.regression_gate import Gate
@@ -119,7 +119,7 @@ def _place(change: Change) -> str:
     sides = [side for side in (change.old, change.new) if side]
     details = []
     if any(side.unlike_host for side in sides):
-        details.append(" to ".join(dict.fromkeys(", ".join(sorted(hosts_of(side))) for side in sides)))
+        details.append(" to ".join(dict.fromkeys(", ".join(side.hosts) for side in sides)))
     if any(side.fell_back for side in sides):
         details.append("ran as " + ", then ".join(dict.fromkeys(side.runtime for side in sides)))
     return change.row.platform.name + (f" ({'; '.join(details)})" if details else "")

@@ -11,9 +11,9 @@ from sgxlab.errors import BadInput
 from sgxlab.store.directory import RunDirectory
 from sgxlab.store.documents import damaged
 from sgxlab.store.records import Visit
+from sgxlab.store.reproduction import CLAIMS_FILE
 from sgxlab.store.samples import SampleReader
 
-_REPRODUCTION = "reproduction.json"
 _SAMPLE_FOLDERS = ("samples", "superseded", "voided")
 # Rows are told apart, paired and tied to their Parquet files by these fields.
 _NAMING_FIELDS = frozenset(
@@ -107,7 +107,7 @@ def _check_planned(run: RunDirectory, visit: Visit) -> None:
 
 
 def _run_folders(path: Path) -> list[Path]:
-    if not (path / _REPRODUCTION).exists():
+    if not (path / CLAIMS_FILE).exists():
         return [path]
     # One that has lost its run.json is kept, to be refused as damaged.
     return [
@@ -119,7 +119,7 @@ def _run_folders(path: Path) -> list[Path]:
 
 def _list(path: Path, with_logs: bool) -> Contents:
     runs = {folder: _of_run(RunDirectory.open(folder), path, with_logs) for folder in _run_folders(path)}
-    own = None if path in runs else _file(path / _REPRODUCTION, "reproduction", path)
+    own = None if path in runs else _file(path / CLAIMS_FILE, "reproduction", path)
     return Contents(path, runs, own)
 
 

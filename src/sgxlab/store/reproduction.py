@@ -9,7 +9,7 @@ from sgxlab.store import documents
 from sgxlab.store.directory import RunDirectory
 from sgxlab.store.records import Claims
 
-_CLAIMS = "reproduction.json"
+CLAIMS_FILE = "reproduction.json"
 
 
 class Reproduction:
@@ -20,13 +20,13 @@ class Reproduction:
     @staticmethod
     def exists(path: Path) -> bool:
         try:
-            return (path / _CLAIMS).is_file()
+            return (path / CLAIMS_FILE).is_file()
         except OSError:
             return False
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        return cls(path, documents.read_versioned(Claims, path / _CLAIMS))
+        return cls(path, documents.read_versioned(Claims, path / CLAIMS_FILE))
 
     @classmethod
     def extended(cls, path: Path, papers: list[Paper]) -> Self:
@@ -56,7 +56,7 @@ class Reproduction:
     def _update(self, **fields: object) -> None:
         self.claims = self.claims.model_copy(update=fields)
         try:
-            documents.write(self.path / _CLAIMS, self.claims)
+            documents.write(self.path / CLAIMS_FILE, self.claims)
         except OSError as error:
             fix = "Name a folder that you can write to."
             raise BadInput(f"cannot write to {self.path}: {error.strerror}", fix) from error
