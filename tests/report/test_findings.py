@@ -2,12 +2,13 @@ import pytest
 from support.runs import add_rounds, add_visit, case, new_run, trial
 
 from sgxlab.report import wording
-from sgxlab.report.findings import findings
+from sgxlab.report.findings import findings, headline
 from sgxlab.report.results import Results
+from sgxlab.spec.experiment import Metric
 
 
 def sentences(run):
-    return [finding.sentence for group in Results.of(run).groups for finding in findings(group)]
+    return [finding.sentence for finding in findings(Results.of(run).groups)]
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,7 @@ def sentences(run):
     [
         ([107.3, 107.4, 107.5], "On vm, time is 7.4% higher than on host."),
         ([50, 50, 50], "On vm, time is 50.0% lower than on host."),
+        ([2500, 2500, 2500], "On vm, time is 25.0 times as high as on host."),
         ([90, 100, 120], "No difference resolved between time on vm and on host."),
         ([200], "One round cannot resolve a difference between time on vm and on host."),
     ],
@@ -33,6 +35,44 @@ def test_many_cases_are_averaged_geometrically(tmp_path):
         add_visit(run, "host", round, *map(trial, [[1]] * 4, cases))
         add_visit(run, "vm", round, *map(trial, [[1], [1], [1], [16]], cases))
     assert sentences(run) == ["On vm, average time is 100% higher than on host."]
+
+
+def test_a_difference_that_stands_alone_is_not_stated_among_many(tmp_path):
+    def first_finding(workloads):
+        cases = [case(f"job{n}") for n in range(workloads)]
+        run = new_run(tmp_path / str(workloads), cases=cases)
+        for round, (slower, noise) in enumerate([(107, 99), (110, 100), (113, 101)], 1):
+            add_visit(run, "host", round, *(trial([100], of) for of in cases))
+            add_visit(run, "vm", round, trial([slower]), *(trial([noise], of) for of in cases[1:]))
+        return findings(Results.of(run).groups)[0]
+
+    alone, among_many = first_finding(1), first_finding(10)  # p is 0.026.
+    assert (alone.change, among_many.change) == ("+10.0%", "")
+    assert among_many.sentence == "No difference resolved between time on vm and on host."
+    assert "Only the uncorrected interval" in among_many.support
+    assert "uncorrected" not in alone.support
+
+
+def test_an_unresolved_average_still_shows_cases_that_differ_in_opposite_directions(tmp_path):
+    cases = [case(n=n) for n in range(4)]
+    run = new_run(tmp_path, cases=cases)
+    for round in (1, 2):
+        add_visit(run, "host", round, *map(trial, [[1]] * 4, cases))
+        add_visit(run, "vm", round, *map(trial, [[1], [2], [0.5], [1]], cases))
+    [finding] = findings(Results.of(run).groups)
+    assert not finding.resolved
+    assert finding.support.endswith("2 of them resolved, from \N{MINUS SIGN}50.0% (n=2) to +100% (n=1).")
+
+
+def test_the_headline_counts_a_rise_as_better_where_higher_is_better(tmp_path):
+    metrics = {"time": Metric(), "wait": Metric(), "rate": Metric(better="higher"), "size": Metric()}
+    run = new_run(tmp_path, cases=[case(metrics=metrics)])
+    for round in (1, 2):
+        add_visit(run, "host", round, trial({name: [1] for name in metrics}))
+        add_visit(run, "vm", round, trial({"time": [2], "wait": [0.5], "rate": [2], "size": [1]}))
+    assert headline(findings(Results.of(run).groups)) == (
+        "A difference is resolved in 3 of 4 comparisons: 1 for the worse and 2 for the better."
+    )
 
 
 def test_a_finding_about_runtimes_names_its_case_and_what_really_ran(tmp_path):

@@ -71,7 +71,7 @@ def test_the_call_figure_draws_each_number_in_its_place(practice, monkeypatch):
     assert [label.get_text() for label in cold.get_xticklabels()] == ["no buffer", "in&out"]
     left_to_right = sorted(cold.patches, key=lambda bar: bar.get_x())
     assert [bar.get_height() for bar in left_to_right] == [2000, 2200, 4000, 4400]
-    assert overheads.lines[-1].get_ydata() == pytest.approx([10, 10])
+    assert [bar.get_height() for bar in overheads.patches] == pytest.approx([10, 10])
 
 
 def test_users_text_stays_text(tmp_path):
@@ -88,9 +88,34 @@ def test_users_text_stays_text(tmp_path):
     assert "=<script>$\\frac{_%&$\\x1b" in figure_texts(html)[0]
     [latex] = (tmp_path / "report").glob("*.tex")
     assert r"=\textless{}script\textgreater{}\$\textbackslash{}frac\{\_\%\&\$" in latex.read_text()
-    assert "\n{[}host{]} & 1.500 & " in latex.read_text()
+    assert "{[}host{]} & 1.500 & " in latex.read_text()
     rows = list(csv.DictReader((tmp_path / "report/summary.csv").read_text().splitlines()))
     assert rows[1]["platform"].startswith("'=")
+
+
+def test_a_run_with_precision_gives_its_range_of_rounds_and_what_fell_short(tmp_path):
+    run = new_run(tmp_path, ["host", "calm", "noisy"], rounds=6, precision=0.01, max_rounds=8)
+    add_rounds(run, "host", [100] * 8)
+    add_rounds(run, "calm", [110] * 6)
+    add_rounds(run, "noisy", [100, 104] * 4)
+
+    html = write_report(run).read_text()
+
+    header, footer = html[: html.index("<main>")], html[html.index("<footer") :]
+    assert "6 to 8 rounds" in header
+    assert "Precision not reached in 1 row" in header
+    assert "97.5%" in footer
+    assert re.findall(r'<td>(\w+)<span class="caveat"> \[(?:\d,)?a\]', html) == ["noisy"]
+    assert "97.5\\%" in (tmp_path / "report/table-1-work-time.tex").read_text()
+
+
+def test_workloads_of_one_row_share_a_figure(tmp_path):
+    cases = [case("function"), case("ecall")]
+    run = new_run(tmp_path, ["host"], cases)
+    add_visit(run, "host", 1, *map(trial, [[4], [9000]], cases))
+    [figure] = figure_texts(write_report(run).read_text())
+    assert "function, ecall: time" in figure
+    assert "time (s), log" in figure
 
 
 def test_a_run_with_no_success_reports_why_and_drops_earlier_figures(tmp_path):

@@ -7,6 +7,7 @@ from sgxlab.analysis.rows import Row
 from sgxlab.report import canvas, marks, wording
 from sgxlab.report.canvas import Drawing, Look
 from sgxlab.report.groups import Group
+from sgxlab.report.scales import ChangeScale
 
 _PAPER_FIGURES = {"ecall": 3, "ocall": 5}
 _AXES = ("buffer", "cache")
@@ -36,6 +37,7 @@ def draw(group: Group, looks: Mapping[str, Look], baseline: str) -> Drawing:
     compared = any(row.ratio for row in group.rows)
     heading = f"Time taken by one {use}, lower is better. {group.conditions}"
     figure = canvas.new_figure(4.1 if compared else 2.7, heading, group.caveats, looks)
+    scale = ChangeScale.of(row.ratio for row in group.rows)
     heights = [3, 2] if compared else [1]
     grid = figure.subplots(len(heights), len(caches), sharey="row", squeeze=False, height_ratios=heights)
     for column, cache in zip(grid.T, caches, strict=True):
@@ -44,17 +46,17 @@ def draw(group: Group, looks: Mapping[str, Look], baseline: str) -> Drawing:
         column[0].set_title(f"{cache} cache")
         marks.medians(column[0], slots, upright=True)
         if compared:
-            marks.overheads(column[1], slots, upright=True)
+            marks.overheads(column[1], slots, scale, upright=True)
         for axes in column:
             axes.set_xticks(range(len(buffers)), [_BUFFERS.get(buffer, buffer) for buffer in buffers])
             axes.set_xlim(-0.55, len(buffers) - 0.45)
             axes.tick_params(length=0)
     grid[0, 0].set_ylabel(wording.shortened(group.quantity, 34))
     if compared:
-        grid[1, 0].set_ylabel(f"overhead (%) against\n{wording.shortened(baseline, 22)}")
+        grid[1, 0].set_ylabel(scale.label(group.first.better, baseline, narrow=True))
     figure.align_ylabels()
     title = f"Figure {_PAPER_FIGURES[use]} of Dinh Ngoc et al. (2019), redrawn with this run's data"
-    return canvas.finish(figure, title, f"{marks.CAPTION} {marks.OVERHEAD_CAPTION if compared else ''}")
+    return canvas.finish(figure, title, f"{marks.CAPTION} {scale.caption('Pale bars') if compared else ''}")
 
 
 def _is_as_in_the_paper(row: Row) -> bool:

@@ -11,22 +11,35 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sgxlab.report.wording import printable, shortened
 
 INK = "#1f2933"
+GREY = "#7b8794"
 WIDTH = 10.0
-# Okabe and Ito's palette, which stays distinct under every common colour blindness.
-_COLOURS = ("#7b8794", "#0072b2", "#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#f0e442")
-_HATCHES = ("", "////", "....", "xxxx")
-_MARKERS = "osD^v"
+# Okabe and Ito's palette for colour-blind readers, with indigo for its yellow, which a thin line cannot show.
+_COLOURS = (GREY, "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288")
+# Lengths that share no factor with the palette's keep series apart once colours repeat.
+_HATCHES = (
+    "",
+    "///",
+    "\\\\\\",
+    "xx",
+    "|||",
+    "---",
+    "++",
+    "/",
+    "\\",
+)  # Dots would make a page ten times as large.
+_MARKERS = "osD^vPX"
+_DASHES = ((), (5, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2), (2.5, 2.5))
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.color": INK,
     "font.size": 9,
     "svg.fonttype": "none",
-    "svg.hashsalt": "sgxlab",
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -37,6 +50,7 @@ _STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "grid.color": "#e4e7eb",
     "hatch.color": "white",
+    "hatch.linewidth": 0.6,
     "xtick.color": "#52606d",
     "ytick.color": "#52606d",
 }
@@ -47,6 +61,12 @@ class Look:
     colour: str
     hatch: str
     marker: str
+    dashes: tuple[float, ...] = ()
+
+    def line(self, **changes: object) -> dict[str, Any]:
+        """As arguments of Matplotlib's `plot`."""
+        stroke = {"color": self.colour, "linestyle": (0, self.dashes) if self.dashes else "-"}
+        return stroke | {"marker": self.marker, "markersize": 4.5, "linewidth": 1.4} | changes
 
 
 @dataclass(frozen=True)
@@ -62,8 +82,9 @@ def looks(platforms: Sequence[str]) -> dict[str, Look]:
     return {
         name: Look(
             _COLOURS[index % len(_COLOURS)],
-            _HATCHES[index // len(_COLOURS) % len(_HATCHES)],
+            _HATCHES[index % len(_HATCHES) if len(platforms) > 1 else 0],
             _MARKERS[index % len(_MARKERS)],
+            _DASHES[index % len(_DASHES) if len(platforms) > 1 else 0],
         )
         for index, name in enumerate(platforms, 1 if len(platforms) == 1 else 0)
     }
@@ -78,10 +99,12 @@ def style() -> Iterator[None]:
         yield
 
 
-def new_figure(height: float, heading: str, caveats: list[str], legend: Mapping[str, Look]) -> Figure:
+def new_figure(
+    height: float, heading: str, caveats: list[str], legend: Mapping[str, Look], lines: bool = False
+) -> Figure:
     """A figure whose heading, caveats and legend travel with it into a paper; `height` is for its axes."""
     names = [shortened(name, 60) for name in legend]
-    columns = max(1, min(len(names), 120 // (max(map(len, names)) + 7)))
+    columns = max(1, min(len(names), 130 // (max(map(len, names), default=0) + 10)))
     headings = textwrap.wrap(printable(heading), 115, max_lines=3)
     cautions = textwrap.wrap(printable(" · ".join(caveats)).upper(), 115)
     top = 0.12 + 0.19 * len(headings + cautions)
@@ -90,11 +113,19 @@ def new_figure(height: float, heading: str, caveats: list[str], legend: Mapping[
     figure = Figure(figsize=(WIDTH, total))
     for index, line in enumerate(headings + cautions):
         colour, size = (INK, 10) if index < len(headings) else ("#a8480b", 8)
-        figure.text(0.005, 1 - (0.17 + 0.19 * index) / total, line, color=colour, size=size, weight="bold")
-    handles = [Patch(facecolor=look.colour, hatch=look.hatch) for look in legend.values()]
-    figure.legend(handles, names, loc="lower center", ncols=columns, frameon=False, handlelength=1.2)
+        figure.text(0.005, 1 - (0.17 + 0.19 * index) / total, line, color=colour, size=size)
+    handles = [
+        Line2D([], [], **look.line()) if lines else Patch(facecolor=look.colour, hatch=look.hatch)
+        for look in legend.values()
+    ]
+    if handles:
+        figure.legend(handles, names, loc="lower center", ncols=columns, frameon=False, handlelength=3)
     figure.set_layout_engine("constrained", rect=(0, bottom / total, 1, height / total), wspace=0.04)
     return figure
+
+
+def wrapped(label: str, width: int, lines: int = 2) -> str:
+    return textwrap.fill(shortened(label, width * lines), width, break_on_hyphens=False)
 
 
 def finish(figure: Figure, title: str, caption: str) -> Drawing:
@@ -102,8 +133,13 @@ def finish(figure: Figure, title: str, caption: str) -> Drawing:
         engine.execute(figure)  # Once, not again for each format.
     figure.set_layout_engine(None)
     svg, pdf = io.StringIO(), io.BytesIO()
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    for text in figure.texts:
+        text.set_fontweight("bold")  # Not in the PDF, where embedding each font takes a third of the time.
+    # Ids of its own: a hatch that is defined in another, folded figure would not be painted.
+    salt = " ".join([title, *(text.get_text() for text in figure.texts)])
+    with matplotlib.rc_context({"svg.hashsalt": salt}):
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     # Inside HTML there is no XML prologue, and Matplotlib's group ids would repeat between figures.
     inline = re.sub(r'<g id="[^"]*"', "<g", svg.getvalue()[svg.getvalue().index("<svg") :])
-    return Drawing(title, caption, inline, pdf.getvalue())
+    return Drawing(title, caption.strip(), inline, pdf.getvalue())

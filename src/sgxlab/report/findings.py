@@ -1,9 +1,10 @@
 """What the comparisons say, in sentences."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sgxlab.analysis.ratios import Ratio, mean_ratio
+from sgxlab.analysis.ratios import ERROR_RATE, Ratio, holm, mean_ratio
 from sgxlab.analysis.rows import Row
 from sgxlab.report import wording
 from sgxlab.report.groups import Group
@@ -13,25 +14,67 @@ _MOST_SEPARATE_CASES = 3
 
 @dataclass(frozen=True)
 class Finding:
-    change: str
-    """Such as +7.4%; empty when no difference is resolved."""
+    group: Group
+    platform: str
+    topic: str
+    """What was compared, but for the platform."""
+    ratio: Ratio | None
+    resolved: bool
+    """After the correction for all the report's findings."""
     sentence: str
     support: str
-    platform: str
+
+    @property
+    def change(self) -> str:
+        """Such as +7.4%; empty when no difference is resolved."""
+        return wording.change(self.ratio.value) if self.ratio and self.resolved else ""
+
+    @property
+    def size(self) -> float:
+        """Halving counts as much as doubling."""
+        return abs(self.ratio.logarithm) if self.ratio else 0
+
+    @property
+    def is_worse(self) -> bool:
+        return self.ratio is not None and (self.ratio.value > 1) == (self.group.first.better == "lower")
 
 
-def findings(group: Group) -> list[Finding]:
+@dataclass(frozen=True)
+class _Contrast:
+    group: Group
+    subject: str
+    baseline: str
+    rows: list[Row]
+
+
+def findings(groups: Sequence[Group]) -> list[Finding]:
+    """Takes all of a report's groups, since each finding is corrected for the others."""
+    contrasts = [contrast for group in groups for contrast in _contrasts(group)]
+    means = [mean_ratio([row.ratio for row in contrast.rows if row.ratio]) for contrast in contrasts]
+    return list(map(_finding, contrasts, means, holm(means)))
+
+
+def headline(found: Sequence[Finding]) -> str:
+    resolved = [finding for finding in found if finding.resolved]
+    comparisons = wording.count(len(found), "comparison")
+    if not resolved:
+        return f"No difference resolved in {comparisons}."
+    worse = sum(finding.is_worse for finding in resolved)
+    sides = {"worse": worse, "better": len(resolved) - worse}
+    split = " and ".join(f"{amount:,} for the {side}" for side, amount in sides.items() if amount)
+    return f"A difference is resolved in {len(resolved):,} of {comparisons}: {split}."
+
+
+def _contrasts(group: Group) -> Iterator[_Contrast]:
     """A few cases get a finding each; more are averaged, as the papers report overheads."""
     contrasts: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in group.rows:
         if row.baseline:
             sides = _side(row, row.baseline), _side(row.baseline, row)
             contrasts[*sides, row.platform.name, row.runtime].append(row)
-    return [
-        _finding(group, subject, baseline, part)
-        for (subject, baseline, *_), rows in contrasts.items()
-        for part in ([rows] if len(rows) > _MOST_SEPARATE_CASES else [[row] for row in rows])
-    ]
+    for (subject, baseline, *_), rows in contrasts.items():
+        for part in [rows] if len(rows) > _MOST_SEPARATE_CASES else [[row] for row in rows]:
+            yield _Contrast(group, subject, baseline, part)
 
 
 def _side(row: Row, other: Row) -> str:
@@ -45,27 +88,28 @@ def _side(row: Row, other: Row) -> str:
     return " ".join(parts) or "by default"
 
 
-def _finding(group: Group, subject: str, baseline: str, rows: list[Row]) -> Finding:
-    first = rows[0]
-    ratios = [row.ratio for row in rows if row.ratio]
-    mean = mean_ratio(ratios)
+def _finding(contrast: _Contrast, mean: Ratio | None, p_adjusted: float | None) -> Finding:
+    group, subject, baseline, rows = contrast.group, contrast.subject, contrast.baseline, contrast.rows
     metric = _quantity(group, rows)
-    change = ""
+    # A finding about one row must not claim what that row's table denies.
+    resolved = p_adjusted is not None and p_adjusted < ERROR_RATE and (len(rows) > 1 or rows[0].resolved)
     if mean is None:
         sentence = f"There is no {metric} {subject}: no round has every case."
     elif mean.low is None:
         sentence = f"One round cannot resolve a difference between {metric} {subject} and {baseline}."
-    elif mean.resolved:
-        change = wording.percent(mean.value)
-        sentence = f"{subject[0].upper()}{subject[1:]}, {metric} is {_amount(mean.value)} than {baseline}."
+    elif resolved:
+        sentence = f"{wording.capitalized(subject)}, {metric} is {_amount(mean.value)} {baseline}."
     else:
         sentence = f"No difference resolved between {metric} {subject} and {baseline}."
-    return Finding(
-        change=change,
-        sentence=sentence,
-        support="; ".join(_support(mean, ratios)) + ".",
-        platform=first.platform.name,
-    )
+    support = _interval(mean) + _cases(group, rows)
+    if mean and mean.resolved and not resolved:
+        support.append(
+            "Only the uncorrected interval excludes zero; after Holm's correction, it may be chance."
+        )
+    shared = [n for n in group.swept if len({repr(row.case.params.get(n)) for row in rows}) == 1]
+    scope = [wording.params(rows[0].case, shared), f"mean of {len(rows):,}" * (len(rows) > 1)]
+    topic = ", ".join(filter(None, [group.title, *scope]))
+    return Finding(group, rows[0].platform.name, topic, mean, resolved, sentence, " ".join(support))
 
 
 def _quantity(group: Group, rows: list[Row]) -> str:
@@ -86,20 +130,29 @@ def _quantity(group: Group, rows: list[Row]) -> str:
 
 
 def _amount(ratio: float) -> str:
-    return f"{wording.percent(ratio)[1:]} {'higher' if ratio > 1 else 'lower'}"
+    if ratio >= 10:
+        return f"{wording.change(ratio)[:-1]} times as high as"
+    return f"{wording.percent(ratio)[1:]} {'higher' if ratio > 1 else 'lower'} than"
 
 
-def _support(mean: Ratio | None, ratios: list[Ratio]) -> list[str]:
-    parts = []
+def _interval(mean: Ratio | None) -> list[str]:
     if mean and mean.low is not None and mean.high is not None:
-        parts.append(f"95% interval {_span(mean.low, mean.high)}, {mean.pairs} rounds")
-    elif mean:
-        parts.append(f"{wording.percent(mean.value)} in that round, with no interval")
-    if len(ratios) > 1:
-        values = [ratio.value for ratio in ratios]
-        parts.append(f"{len(ratios)} cases: {_span(min(values), max(values))}")
-    return parts
+        return [
+            f"95% interval {wording.change(mean.low)} to {wording.change(mean.high)}, {mean.pairs} rounds."
+        ]
+    return [f"{wording.change(mean.value)} in that round, with no interval."] if mean else []
 
 
-def _span(low: float, high: float) -> str:
-    return f"{wording.percent(low)} to {wording.percent(high)}"
+def _cases(group: Group, rows: list[Row]) -> list[str]:
+    """An average can hide cases that differ much more, or in opposite directions."""
+    values = {row: row.ratio.value for row in rows if row.ratio}
+    if len(values) < 2:
+        return []
+    varied = [name for name in group.swept if len({repr(row.case.params.get(name)) for row in rows}) > 1]
+    low, high = (
+        f"{wording.change(values[row])} ({wording.params(row.case, varied) or 'defaults'})"
+        for row in (min(values, key=values.__getitem__), max(values, key=values.__getitem__))
+    )
+    return [
+        f"{len(rows):,} cases, {sum(row.resolved for row in rows):,} of them resolved, from {low} to {high}."
+    ]

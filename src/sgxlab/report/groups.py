@@ -11,7 +11,7 @@ from sgxlab.report import wording
 
 @dataclass(frozen=True)
 class Group:
-    """One metric of one workload on one kind of machine."""
+    """One metric on one kind of machine: of one workload, or of a few to be drawn together."""
 
     rows: list[Row]
 
@@ -20,13 +20,25 @@ class Group:
         return self.rows[0]
 
     @property
-    def title(self) -> str:
+    def subject(self) -> str:
         place = f" on {self.first.unlike_host}" if self.first.unlike_host else ""
-        return f"{self.first.case.workload}{place}: {self.first.metric}"
+        return f"{', '.join(self.workloads)}{place}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject}: {self.first.metric}"
 
     @property
     def quantity(self) -> str:
         return f"{self.first.metric} ({self.first.unit or 'no unit'})"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title}, {self.first.better} is better. {self.conditions}"
+
+    @cached_property
+    def workloads(self) -> list[str]:
+        return list(dict.fromkeys(row.case.workload for row in self.rows))
 
     @cached_property
     def platforms(self) -> list[str]:
@@ -53,7 +65,16 @@ class Group:
         shared = wording.params(case, (name for name in case.params if name not in self.swept))
         return _with_fallback(shared, self.first) if self.one_runtime else shared
 
+    def own_baseline(self, baseline: str) -> str:
+        """Of a baseline with several levels, those that apply to these rows."""
+        names = {name for row in self.rows for name in (*row.case.params, *row.platform.factors)}
+        levels = [level for level in baseline.split(", ") if level.partition("=")[0] in names]
+        return ", ".join(levels) or baseline
+
     def case_label(self, row: Row) -> str:
+        if len(self.workloads) > 1:
+            label = wording.params(row.case, self.swept)
+            return _with_fallback(f"{row.case.workload}{label and ': '}{label}", row)
         label = wording.params(row.case, self.swept)
         if self.one_runtime:
             return label or ("defaults" if self.swept else "")

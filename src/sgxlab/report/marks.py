@@ -1,18 +1,17 @@
-"""Bars of medians and intervals of overheads, upright or lying."""
+"""Bars of medians and of overheads, upright or lying."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.container import BarContainer
 
 from sgxlab.analysis.rows import Row
 from sgxlab.report.canvas import INK, Look
-from sgxlab.report.wording import shortened
+from sgxlab.report.scales import ChangeScale, number_axis
 
 CAPTION = "Bars are medians of the rounds' medians, and dots are single rounds."
-OVERHEAD_CAPTION = "Changes are paired by round, with 95% intervals."
+LOG_CAPTION = "Markers are medians of the rounds' medians, on a logarithmic axis, and dots are single rounds."
 
 
 @dataclass(frozen=True)
@@ -37,49 +36,39 @@ def slots(categories: Sequence[Sequence[Row]], looks: Mapping[str, Look]) -> lis
     ]
 
 
-def medians(axes: Axes, slots: list[Slot], upright: bool) -> None:
-    (axes.bar if upright else axes.barh)(
+def medians(axes: Axes, slots: list[Slot], upright: bool, log: bool = False) -> None:
+    positions = [slot.position for slot in slots for _ in slot.row.medians]
+    values = [median for slot in slots for median in slot.row.medians.values()]
+    if log:  # A bar's length would depend on where the axis happens to begin.
+        for slot in slots:
+            point = _oriented([slot.position], [slot.row.median], upright)
+            axes.plot(*point, marker=slot.look.marker, color=slot.look.colour, markersize=8)
+    else:
+        _bars(axes, slots, [slot.row.median for slot in slots], 0, upright)
+    axes.plot(*_oriented(positions, values, upright), "o", color=INK, markersize=2, alpha=0.55, mew=0)
+    number_axis(axes, "y" if upright else "x", values if log else None)
+
+
+def overheads(axes: Axes, slots: list[Slot], scale: ChangeScale, upright: bool) -> None:
+    ratios = [(slot, slot.row.ratio) for slot in slots if slot.row.ratio]
+    ends = [scale.at(ratio.value) for _, ratio in ratios]
+    bars = _bars(axes, [slot for slot, _ in ratios], ends, scale.at(1), upright)
+    for bar, (slot, _) in zip(bars, ratios, strict=True):
+        if not slot.row.resolved:
+            bar.set_alpha(0.35)
+    scale.intervals(axes, [(slot.position, ratio) for slot, ratio in ratios], INK, upright)
+    scale.apply(axes, upright)
+
+
+def _bars(axes: Axes, slots: list[Slot], ends: list[float], start: float, upright: bool) -> BarContainer:
+    return (axes.bar if upright else axes.barh)(
         [slot.position for slot in slots],
-        [slot.row.median for slot in slots],
+        [end - start for end in ends],
         [slot.width * 0.9 for slot in slots],
+        start,
         color=[slot.look.colour for slot in slots],
         hatch=[slot.look.hatch for slot in slots],
     )
-    positions = [slot.position for slot in slots for _ in slot.row.medians]
-    values = [median for slot in slots for median in slot.row.medians.values()]
-    axes.plot(*_oriented(positions, values, upright), "o", color=INK, markersize=2, alpha=0.55, mew=0)
-    number_axis(axes.yaxis if upright else axes.xaxis)
-
-
-def overheads(axes: Axes, slots: list[Slot], upright: bool) -> None:
-    (axes.axhline if upright else axes.axvline)(0, color="#7b8794", linewidth=0.9)
-    for look in dict.fromkeys(slot.look for slot in slots):
-        ratios = [(s.position, s.row.ratio) for s in slots if s.look == look and s.row.ratio]
-        spans = [(at, r.low, r.high) for at, r in ratios if r.low is not None and r.high is not None]
-        (axes.vlines if upright else axes.hlines)(
-            [at for at, _, _ in spans],
-            [_percent(low) for _, low, _ in spans],
-            [_percent(high) for _, _, high in spans],
-            color=look.colour,
-            linewidth=1.6,
-        )
-        points = _oriented([at for at, _ in ratios], [_percent(r.value) for _, r in ratios], upright)
-        axes.plot(*points, linestyle="", marker=look.marker, color=look.colour, markersize=4.5)
-    number_axis(axes.yaxis if upright else axes.xaxis)
-
-
-def number_axis(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "\N{MINUS SIGN}")))
-    axis.grid(True)
-
-
-def overhead_label(row: Row, baseline: str) -> str:
-    return f"{'overhead' if row.better == 'lower' else 'change'} against {shortened(baseline, 30)} (%)"
-
-
-def _percent(ratio: float) -> float:
-    return (ratio - 1) * 100
 
 
 def _oriented(positions: list[float], values: list[float], upright: bool) -> tuple[list[float], list[float]]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from sgxlab.report import wording
+from sgxlab.report.doubt_notes import condensed
 from sgxlab.report.results import Results
-from sgxlab.report.tables import NUMBER_HEADINGS, Table, tabulate
+from sgxlab.report.tables import NUMBER_HEADINGS, STOPPING_NOTE, Table, tabulate
 from sgxlab.report.wording import printable
 
 
@@ -15,9 +16,14 @@ def summary_text(results: Results, width: int) -> str:
     lines = _wrap(results.manifest.experiment.title, width)
     for label, sentence in results.caveats.items():
         lines += _wrap(f"{label.upper()}: {sentence}", width)
+    doubts = condensed(results.rows)
     for group in results.groups:
-        lines += ["", *_table(tabulate(group), width)]
+        lines += ["", *_table(tabulate(group, doubts), width)]
     lines.append("")
+    for doubt in doubts:
+        lines += _wrap(str(doubt), width)
+    if not all(doubt.is_whole for doubt in doubts):
+        lines += _wrap("The report and --format csv give each row's warnings.", width)
     if not results.rows:
         lines.append("No trial has succeeded, so there is nothing to summarize.")
     if any(row.ratio for row in results.rows):
@@ -26,6 +32,8 @@ def summary_text(results: Results, width: int) -> str:
             "Where the interval includes 1, no difference is resolved.",
             width,
         )
+        if results.manifest.experiment.precision:
+            lines += _wrap(STOPPING_NOTE, width)
     if shortfall := wording.shortfall(results.completeness):
         lines += _wrap(f"{shortfall} The report lists them with their reasons.", width)
     return "\n".join(lines).rstrip()

@@ -1,12 +1,18 @@
 """A group as a table of text, which the terminal, HTML and LaTeX each lay out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sgxlab.analysis.rows import Row
 from sgxlab.report import wording
+from sgxlab.report.doubt_notes import DoubtNote, condensed
 from sgxlab.report.groups import Group
 
 NUMBER_HEADINGS = ("median", "p99", "ratio", "95% interval", "rounds")
+STOPPING_NOTE = (
+    "Rounds were added until each comparison was precise enough, so intervals are computed at 97.5% "
+    "to keep 95% coverage after stopping."
+)
 
 
 @dataclass(frozen=True)
@@ -15,7 +21,7 @@ class Line:
     platform: str
     numbers: tuple[str, ...]
     mark: str
-    """Points to a note."""
+    """Points to notes and doubts."""
 
 
 @dataclass(frozen=True)
@@ -25,24 +31,34 @@ class Table:
     caveats: list[str]
     lines: list[Line]
     notes: list[str]
+    doubts: Sequence[DoubtNote]
 
     @property
     def has_cases(self) -> bool:
         return any(line.case for line in self.lines)
 
 
-def tabulate(group: Group) -> Table:
-    notes = list(dict.fromkeys(filter(None, map(_note, group.rows))))
+def tabulate(group: Group, doubts: Sequence[DoubtNote] | None = None) -> Table:
+    """`doubts` are those of a whole run, where its tables share one list of them."""
+    notes = list(dict.fromkeys(note for row in group.rows for note in _notes(row)))
+    if doubts is None:
+        doubts = condensed(
+            group.rows, lambda row: f"{group.case_label(row)} on {row.platform.name}".removeprefix(" on ")
+        )
     lines = []
     for row in group.rows:
-        mark = f" [{notes.index(_note(row)) + 1}]" if _note(row) else ""
+        kinds = {doubt.kind for doubt in row.doubts}
+        marks = [str(notes.index(note) + 1) for note in _notes(row)]
+        marks += [doubt.letter for doubt in doubts if doubt.kind in kinds]
+        mark = f" [{','.join(marks)}]" if marks else ""
         lines.append(Line(group.case_label(row), row.platform.name, _numbers(row), mark))
     return Table(
-        title=f"{group.first.case.workload}: {group.quantity}, {group.first.better} is better",
+        title=f"{group.subject}: {group.quantity}, {group.first.better} is better",
         conditions=group.conditions,
         caveats=group.caveats,
         lines=lines,
         notes=[f"[{index}] {note}" for index, note in enumerate(notes, 1)],
+        doubts=doubts,
     )
 
 
@@ -55,9 +71,10 @@ def _numbers(row: Row) -> tuple[str, ...]:
     return wording.number(row.median), wording.number(row.p99), ratio, interval, str(len(row.medians))
 
 
-def _note(row: Row) -> str:
-    if row.note:
-        return f"No ratio: {row.note}."
+def _notes(row: Row) -> list[str]:
+    notes = [f"No ratio: {row.note}."] if row.note else []
     if row.ratio and row.ratio.pairs < len(row.medians):
-        return f"The ratio rests on {wording.count(row.ratio.pairs, 'paired round')}."
-    return ""
+        notes.append(f"The ratio rests on {wording.count(row.ratio.pairs, 'paired round')}.")
+    if row.ratio and row.ratio.resolved and not row.resolved:
+        notes.append("The interval excludes 1, but no difference is resolved after Holm's correction.")
+    return notes

@@ -22,23 +22,40 @@ def shortened(text: str, length: int) -> str:
 
 def number(value: float) -> str:
     """At least four significant digits."""
-    if 1000 <= abs(value) < 1e15 or (value.is_integer() and abs(value) < 1000):
+    if 1000 <= abs(value) < 1e12 or (value.is_integer() and abs(value) < 1000):
         return f"{value:,.0f}"
     return f"{value:#.4g}".removesuffix(".")
 
 
 def ratio(value: float) -> str:
+    if value >= 1e6:
+        return f"{value:.3e}"
     return f"{value:.3f}" if 0.1 <= value < 100 else number(value)
 
 
 def percent(ratio: float) -> str:
     """A ratio as a signed change: 1.074 is +7.4%."""
     change = (ratio - 1) * 100
+    if change >= 1e9:  # The end of an interval from two rounds can have hundreds of digits.
+        return f"{change:+.1e}%"
     digits = 0 if abs(change) >= 100 else 1
     # Rounding must turn neither a small change into none nor a large fall into -100%.
     while digits < 6 and change != 0 and round(change, digits) in (0, -100):
         digits += 1
     return f"{change:+,.{digits}f}%".replace("-", "\N{MINUS SIGN}")
+
+
+def change(value: float) -> str:
+    """From tenfold on, a factor is easier to read than a percentage."""
+    return (
+        f"{ratio(value) if value >= 100 else f'{value:.1f}'}\N{MULTIPLICATION SIGN}"
+        if value >= 10
+        else percent(value)
+    )
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def count(amount: int, noun: str) -> str:
