@@ -20,7 +20,7 @@ HOSTS = $(call option,-i,$(INVENTORY)) $(call option,--limit,$(LIMIT))
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help setup setup-dev system-packages experiment reproduce selftest check lint test test-full bench clean
+.PHONY: help setup setup-dev system-packages developer-packages experiment reproduce selftest check lint test test-full bench clean
 .NOTPARALLEL:
 
 help:
@@ -36,10 +36,13 @@ selftest: setup
 	@$(BIN)/sgxlab selftest $(HOSTS) $(call option,--out,$(OUT))
 
 setup: system-packages .venv/installed
-setup-dev: setup .venv/installed-dev
+setup-dev: setup developer-packages .venv/installed-dev
 
 system-packages:
 	@sh host-setup/install-controller-packages.sh
+
+developer-packages:
+	@sh host-setup/install-controller-packages.sh developer-packages.txt
 
 .venv/installed: constraints.txt pyproject.toml
 	@sh host-setup/create-environment.sh .

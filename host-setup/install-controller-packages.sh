@@ -1,8 +1,9 @@
 #!/bin/sh
-# Installs those of controller-packages.txt that are missing. This is sgxlab's only use of sudo on the controller.
+# Installs the missing packages of a list beside this file: controller-packages.txt, unless another is named.
+# This is sgxlab's only use of sudo on the controller.
 set -eu
 
-list=$(dirname "$0")/controller-packages.txt
+list=$(dirname "$0")/${1:-controller-packages.txt}
 if ! command -v dpkg-query > /dev/null; then
     echo "This is not Debian or Ubuntu: install the equivalents of $list yourself." >&2
     exit 0
@@ -12,6 +13,10 @@ wanted=$(sed 's/#.*//' "$list")
 # Ubuntu 22.04's own Python is too old.
 if grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then
     wanted="$wanted python3.11-venv"
+fi
+# Ubuntu has Chromium only as a snap, so the browser test is skipped there.
+if grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
+    wanted=$(echo "$wanted" | sed 's/chromium-headless-shell//')
 fi
 
 missing=
