@@ -28,9 +28,9 @@ def draw(group: Group, looks: Mapping[str, Look], baseline: str) -> Drawing:
 
     lines = max(len(looks), *(label.count("\n") + 1 for label in labels))
     height = 0.6 + len(categories) * (0.14 + (0.26 if by_platform else 0.19) * lines)
-    figure = canvas.new_figure(height, group.heading, group.caveats, {} if by_platform else looks)
-    panels = figure.subplots(1, 1 + compared, sharey=True, squeeze=False)[0]
     log = spans_decades([median for row in group.rows for median in row.medians.values()], 100)
+    figure = canvas.new_figure(height, group.heading, group.caveats, {} if by_platform else looks, lines=log)
+    panels = figure.subplots(1, 1 + compared, sharey=True, squeeze=False)[0]
     marks.medians(panels[0], slots, upright=False, log=log)
     panels[0].set_xlabel(wording.shortened(group.quantity, 50) + ", log" * log)
     if by_platform:

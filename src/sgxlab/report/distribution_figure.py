@@ -11,7 +11,7 @@ from sgxlab.analysis.rows import Row
 from sgxlab.report import canvas, wording
 from sgxlab.report.canvas import Drawing, Look
 from sgxlab.report.groups import Group
-from sgxlab.report.panels import Panel, legend
+from sgxlab.report.panels import Panel, legend, unnamed_platform
 from sgxlab.report.scales import number_axis, slant_long_ticks, spans_decades
 
 MOST_PANELS = 4
@@ -33,7 +33,9 @@ def oddness(rows: Sequence[Row]) -> tuple[bool, float]:
 
 def draw(group: Group, panels: Sequence[Panel], views: Sequence[str]) -> Drawing:
     shown = Group([row for panel in panels for row in panel.rows])
-    heading = f"{shown.title}, from the 0.1st to the 99th percentile. {shown.conditions}"
+    heading = (
+        f"{shown.title}, from the 0.1st to the 99th percentile. {shown.conditions}{unnamed_platform(panels)}"
+    )
     side_by_side = len(panels) == 1
     height = 2.5 if side_by_side or len(views) == 1 else 4
     figure = canvas.new_figure(height, heading, group.caveats, legend(panels), lines=True)

@@ -12,7 +12,7 @@ from sgxlab.analysis.rows import Row
 from sgxlab.report import canvas, wording
 from sgxlab.report.canvas import Drawing, Look
 from sgxlab.report.groups import Group
-from sgxlab.report.panels import Panel, legend
+from sgxlab.report.panels import Panel, legend, unnamed_platform
 from sgxlab.report.scales import number_axis, slant_long_ticks, spans_decades
 from sgxlab.report.sweeps import Sweep, sweeps_of
 
@@ -69,7 +69,7 @@ def _is_rate(row: Row) -> bool:
 def draw(load: Load, panels: Sequence[Panel]) -> Drawing:
     shown = Group([row for panel in panels for row in panel.rows])
     title = f"{shown.title} against {load.rate.first.metric}"
-    heading = f"{title}, as {load.sweep.name} rises. {shown.conditions}"
+    heading = f"{title}, as {load.sweep.name} rises. {shown.conditions}{unnamed_platform(panels)}"
     caveats = Group(load.latency.rows + load.rate.rows).caveats
     figure = canvas.new_figure(3.1, heading, caveats, legend(panels), lines=True)
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]

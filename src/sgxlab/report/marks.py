@@ -9,6 +9,7 @@ from matplotlib.container import BarContainer
 from sgxlab.analysis.rows import Row
 from sgxlab.report.canvas import INK, Look
 from sgxlab.report.scales import ChangeScale, number_axis
+from sgxlab.report.wording import number
 
 CAPTION = "Bars are medians of the rounds' medians, and dots are single rounds."
 LOG_CAPTION = "Markers are medians of the rounds' medians, on a logarithmic axis, and dots are single rounds."
@@ -43,6 +44,11 @@ def medians(axes: Axes, slots: list[Slot], upright: bool, log: bool = False) -> 
         for slot in slots:
             point = _oriented([slot.position], [slot.row.median], upright)
             axes.plot(*point, marker=slot.look.marker, color=slot.look.colour, markersize=8)
+            place = point[0][0], point[1][0]
+            axes.annotate(
+                number(slot.row.median), place, (8, 0), textcoords="offset points", size=8, va="center"
+            )
+        axes.margins(0.15)
     else:
         _bars(axes, slots, [slot.row.median for slot in slots], 0, upright)
     axes.plot(*_oriented(positions, values, upright), "o", color=INK, markersize=2, alpha=0.55, mew=0)

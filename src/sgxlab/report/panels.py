@@ -49,6 +49,12 @@ def legend(panels: Sequence[Panel]) -> dict[str, Look]:
     return {name: look for name, look in panels[0].looks.items() if any(name in p.series for p in panels)}
 
 
+def unnamed_platform(panels: Sequence[Panel]) -> str:
+    """For a heading, where the legend lists something other than the one platform."""
+    names = {row.platform.name for panel in panels for row in panel.rows}
+    return f" on {names.pop()}" if len(names) == 1 and not names & legend(panels).keys() else ""
+
+
 def in_pages(items: Sequence[_Item], most: int) -> list[Sequence[_Item]]:
     """Filled evenly, so that the last is not left with a single item."""
     pages = -(-len(items) // most)

@@ -43,6 +43,8 @@ def slant_long_ticks(axes: Axes, across: float) -> None:
     lengths = [len(f"{tick:,.10g}") + 1 for tick in axes.xaxis.get_majorticklocs() if low <= tick <= high]
     if len(lengths) * max(lengths, default=0) > 110 / across:
         axes.tick_params(axis="x", labelrotation=25)
+        for label in axes.get_xticklabels():
+            label.set(horizontalalignment="right", rotation_mode="anchor")
 
 
 @dataclass(frozen=True)

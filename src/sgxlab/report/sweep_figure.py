@@ -12,7 +12,7 @@ from sgxlab.analysis.rows import Row
 from sgxlab.report import canvas, wording
 from sgxlab.report.canvas import GREY, Drawing, Look
 from sgxlab.report.groups import Group
-from sgxlab.report.panels import Panel, legend
+from sgxlab.report.panels import Panel, legend, unnamed_platform
 from sgxlab.report.scales import ChangeScale, number_axis, spans_decades
 from sgxlab.report.sweeps import Sweep
 
@@ -88,23 +88,38 @@ class _Ruler:
 def draw(group: Group, sweep: Sweep, panels: Sequence[Panel], baseline: str) -> Drawing:
     shown = Group([row for panel in panels for row in panel.rows])
     compared = any(row.ratio for row in shown.rows)
-    figure = canvas.new_figure(4.6 if compared else 3.1, shown.heading, group.caveats, legend(panels), True)
+    figure = canvas.new_figure(
+        4.6 if compared else 3.1,
+        shown.heading + unnamed_platform(panels),
+        group.caveats,
+        legend(panels),
+        True,
+    )
     heights = [3, 2] if compared else [1]
     grid = figure.subplots(
         len(heights), len(panels), sharex="col", sharey="row", squeeze=False, height_ratios=heights
     )
     ruler, scale = _Ruler(sweep), ChangeScale.of(row.ratio for row in shown.rows)
     values = [median for row in shown.rows for median in row.medians.values()]
-    log = spans_decades(values)
+    # Near 0, a cost that grows in proportion always spans decades, and a straight line shows it better.
+    telling = [r.median for r in shown.rows if ruler.log or sweep.levels.get(sweep.level(r) or "") != 0]
+    log = min(values) > 0 and spans_decades(telling or values)
     for column, panel in zip(grid.T, panels, strict=True):
         column[0].set_title(canvas.wrapped(panel.title, 100 // len(panels), 3))
-        for place, (name, rows) in enumerate(panel.series.items()):
+        changing = [name for name, rows in panel.series.items() if any(row.ratio for row in rows)]
+        for name, rows in panel.series.items():
             by_level = {sweep.level(row): row for row in rows}
             _medians(column[0], ruler, by_level, panel.looks[name])
-            if compared:
+            if name in changing:
                 # Side by side, or one series' interval would hide another's.
-                aside = ruler.nudged(0.012 * (1 + len(panels)) * ((place + 0.5) / len(panel.series) - 0.5))
-                _changes(column[1], aside, by_level, panel.looks[name], scale)
+                offset = (changing.index(name) + 0.5) / len(changing) - 0.5
+                _changes(
+                    column[1],
+                    ruler.nudged(0.012 * (1 + len(panels)) * offset),
+                    by_level,
+                    panel.looks[name],
+                    scale,
+                )
         number_axis(column[0], "y", values if log else None)
         if compared:
             scale.apply(column[1], upright=True)

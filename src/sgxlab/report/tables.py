@@ -10,7 +10,7 @@ from sgxlab.report.groups import Group
 
 NUMBER_HEADINGS = ("median", "p99", "ratio", "95% interval", "rounds")
 STOPPING_NOTE = (
-    "Rounds were added until each comparison was precise enough, so intervals are computed at 97.5% "
+    "A comparison stops once it is precise enough, so intervals are computed at 97.5% "
     "to keep 95% coverage after stopping."
 )
 
