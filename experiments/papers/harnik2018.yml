@@ -71,6 +71,7 @@ items:
     title: Throughput against the number of threads
     experiment: encryption-threads
     rows: {metric: throughput}
+    along: threads
     method: *threads
     claims:
       - {says: 4 threads against 1 is near linear, of: {threads: 4, size: [64KiB, 256KiB]}, over: {threads: 1},

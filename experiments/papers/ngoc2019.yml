@@ -11,7 +11,7 @@ items:
     experiment: paging
     rows: {metric: latency}
     draw: none
-    method: Microcode against side channels has since made calls dearer. The timer's cost stays in ours.
+    method: The microcode and the SDK are the host's own, and both change what a call costs.
     claims:
       - {says: Any enclave call, each: true, published: 10000 to 18000 cycles, tolerance: 10%}
 

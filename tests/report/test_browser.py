@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -5,9 +6,10 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 import pytest
 from report.browser import Browser
+from support import papers
 from support.runs import add_visit, case, new_run, trial
 
-from sgxlab.report import write_report
+from sgxlab.report import write_paper_report, write_report
 from sgxlab.spec.experiment import Metric
 from sgxlab.store.records import Proof
 
@@ -90,3 +92,21 @@ def test_the_largest_finding_comes_first_and_its_link_unfolds_its_figure(browser
         "new Promise(done => { onhashchange = () => done(); document.querySelector('.about').click() })"
     )
     assert browser.evaluate(unfolded) == ["job7: time"]
+
+
+def test_a_papers_page_has_its_items_in_order_with_published_numbers_beside_ours(browser, tmp_path):
+    reproduction = papers.start(tmp_path, "zhao2016")
+    papers.measure(reproduction, "call-costs", lambda case, *_: 7000 if "runtime" in case.params else 200, 2)
+    papers.measure(reproduction, "memory-copy", lambda *_: 4, 2)
+    page = write_paper_report(reproduction)
+    browser.open(page, 390)
+    browser.evaluate(UNFOLD)
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 390
+    ids = browser.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
+    assert len(ids) == len(set(ids))
+    items = [name.removeprefix("zhao2016-") for name in ids if name.startswith("zhao2016-")]
+    assert items == ["figure-2", "figure-3", "table-ii", "figure-4"]
+    claim = browser.evaluate("document.querySelectorAll('#zhao2016-figure-2 .claims tbody tr')[1].innerText")
+    assert re.search(r"35x.*35\.000x.*reproduced.*another CPU generation", claim, re.DOTALL)
+    links = [urlsplit(link) for link in browser.evaluate("[...document.links].map(link => link.href)")]
+    assert {Path(unquote(link.path)) for link in links} == set(page.parent.iterdir())

@@ -97,7 +97,8 @@ def test_the_compared_parameter_shares_a_panel_and_the_others_get_their_own(tmp_
 
 def test_cut_off_samples_still_count_in_a_cdf_and_a_histogram(tmp_path, draw):
     samples = [10] * 7500 + [12] * 2450 + [5000] * 50
-    _, drawing = draw(filled(tmp_path, [case()], lambda *_: samples, ["host"]))
+    (group,) = Results.of(filled(tmp_path, [case()], lambda *_: samples, ["host"])).groups
+    (drawing,) = figures.of_samples(group, canvas.looks(group.platforms))
     cdf, histogram = drawing.svg.axes
     assert dict(curves(cdf)[0][1:-1].tolist()) == pytest.approx({10: 75, 12: 99.5}, abs=0.1)
     assert sorted(set(histogram.lines[0].get_ydata())) == pytest.approx([0, 24.5, 75], abs=0.1)

@@ -4,9 +4,11 @@ import shutil
 import subprocess
 
 import pytest
+from support import papers
 from support.runs import add_visit, case, new_run, trial
 
-from sgxlab.report import latex
+from sgxlab.report import latex, paper_text
+from sgxlab.report.paper_results import PaperResults
 from sgxlab.report.results import Results
 from sgxlab.report.tables import tabulate
 
@@ -84,3 +86,10 @@ def test_a_continued_table_keeps_every_line_and_repeats_its_subheading_and_cauti
 )
 def test_any_character_is_written_in_ascii(text, written):
     assert latex.escape(text) == written
+
+
+def test_a_papers_tables_of_claims_compile(tmp_path, compile_latex):
+    reproduction = papers.start(tmp_path / "papers", "lusmagi2019", "ngoc2019")
+    papers.measure(reproduction, "edge-calls", lambda case, _, round: round + len(case.params) * 2000, 2)
+    items = [judged for _, own in PaperResults.of(reproduction).papers for judged in own if judged.judgements]
+    assert "Overfull" not in compile_latex("\\clearpage".join(map(paper_text.as_latex, items)))

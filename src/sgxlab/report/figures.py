@@ -18,11 +18,12 @@ _MOST_DISTRIBUTIONS = 8
 
 
 def figures_of(
-    group: Group, looks: Mapping[str, Look], baseline: str, kind: str | None = None
+    group: Group, looks: Mapping[str, Look], baseline: str, kind: str | None = None, along: str | None = None
 ) -> list[Drawing]:
     """Call it inside `canvas.style()`. A `kind` that cannot show the group gives way to bars.
 
     The group may hold several metrics, which are drawn apart. `load` needs two: a latency and a rate.
+    `along` names the axis of a sweep.
     """
     if kind is not None and kind not in KINDS:
         raise ValueError(f"{kind!r} is none of {KINDS}")
@@ -35,17 +36,17 @@ def figures_of(
         if kind in distribution_figure.VIEWS:
             drawings += of_samples(one, looks, kind) or of_medians(one, looks, baseline, "bars")
         else:
-            drawings += of_medians(one, looks, baseline, kind) + ([] if kind else of_samples(one, looks))
+            drawings += of_medians(one, looks, baseline, kind, along)
     return drawings + loads
 
 
 def of_medians(
-    group: Group, looks: Mapping[str, Look], baseline: str, kind: str | None = None
+    group: Group, looks: Mapping[str, Look], baseline: str, kind: str | None = None, along: str | None = None
 ) -> list[Drawing]:
     shown = {name: look for name, look in looks.items() if name in group.platforms}
     baseline = group.own_baseline(baseline)
     sweeps = sweeps_of(group) if kind in (None, "sweep") else []
-    if sweeps:
+    if sweeps := [sweep for sweep in sweeps if along in (None, sweep.name)]:
         pages = in_pages(arrange(group, shown, sweeps[0]), sweep_figure.MOST_PANELS)
         return _drawn(len(pages), lambda n: sweep_figure.draw(group, sweeps[0], pages[n], baseline))
     if kind in (None, "calls") and (calls := call_figure.parts(group)):

@@ -7,9 +7,9 @@ from pathlib import Path
 from sgxlab.report import canvas, evidence, exports, latex, paper_text, publishing, wording
 from sgxlab.report.canvas import Drawing
 from sgxlab.report.figures import figures_of
-from sgxlab.report.groups import group_rows
+from sgxlab.report.groups import Group, group_rows
 from sgxlab.report.paper_results import JudgedItem, PaperResults, tally
-from sgxlab.report.tables import NUMBER_HEADINGS, Table, tabulate
+from sgxlab.report.tables import NUMBER_HEADINGS, STOPPING_NOTE, Table, tabulate
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ def _section(judged: JudgedItem, files: dict[str, bytes]) -> _Section:
     if not run:
         return _Section(stem, judged, {}, [])
     looks = canvas.looks([platform.name for platform in run.manifest.experiment.platforms])
-    drawings, tables = [], []
+    tables = []
     for number, group in enumerate(group_rows(judged.rows), 1):
         tables.append(rows := _Rows(f"{stem}-rows-{number}", tabulate(group)))
+        notes = [STOPPING_NOTE] if run.manifest.experiment.precision else []
         files[f"table-{rows.stem}.csv"] = exports.as_csv(group.rows).encode()
-        files[f"table-{rows.stem}.tex"] = latex.of_table(rows.table, run.baseline).encode()
-        if item.draw != "none":
-            shown = {name: look for name, look in looks.items() if name in group.platforms}
-            drawings += figures_of(group, shown, run.baseline, item.draw)
+        files[f"table-{rows.stem}.tex"] = latex.of_table(rows.table, run.baseline, notes).encode()
+    kind = item.draw
+    drawings = [] if kind == "none" else figures_of(Group(judged.rows), looks, run.baseline, kind, item.along)
     figures = {f"figure-{stem}-{number}.pdf": drawing for number, drawing in enumerate(drawings, 1)}
     files |= {name: drawing.pdf for name, drawing in figures.items()}
     return _Section(stem, judged, figures, tables)

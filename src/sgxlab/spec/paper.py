@@ -65,6 +65,7 @@ class Item(Section):
     method: str = ""
     rows: Selector = {}
     draw: Literal["bars", "calls", "sweep", "cdf", "histogram", "load", "none"] | None = None
+    along: str | None = None
     claims: list[Claim] = []
 
     @model_validator(mode="after")
