@@ -25,7 +25,13 @@ def test_a_part_passes_only_if_real_enclaves_ran(tmp_path, attempt, visit, resul
 
 
 @pytest.mark.parametrize(
-    "file", sorted(assets.path("experiments").rglob("*.yml")), ids=lambda file: file.name
+    "file",
+    [
+        file
+        for folder in ("", "selftest")
+        for file in sorted(assets.path("experiments", folder).glob("*.yml"))
+    ],
+    ids=lambda file: file.name,
 )
 def test_every_shipped_experiment_loads(file):
     assert load_experiment(file).experiment.cases
