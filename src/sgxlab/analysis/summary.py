@@ -1,7 +1,6 @@
 """From raw samples to the rows of a summary."""
 
 import math
-import os
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -22,8 +21,8 @@ ReadSamples = Callable[[Visit, Series], Values]
 """Returns an array of the caller's own, which it may sort."""
 
 _DECISIVE_FACTS = ("cpu", "microcode", "kernel", "epc")
-# Each holds one row's samples.
-_MOST_THREADS = 4
+# Each holds one row's samples. Reading often waits, so three pay off even on two CPUs.
+_THREADS = 3
 _SAMPLES_WORTH_THREADS = 1_000_000
 
 
@@ -60,7 +59,7 @@ def pooled_rows(manifest: Manifest, trials: Iterable[Trial], read: ReadSamples) 
             parts[identity].append((trial, series))
     by_host = inconsistencies(trial.visit for trial in trials)
     samples = sum(series.count for own in parts.values() for _, series in own)
-    threads = min(_MOST_THREADS, os.cpu_count() or 1) if samples > _SAMPLES_WORTH_THREADS else 1
+    threads = _THREADS if samples > _SAMPLES_WORTH_THREADS else 1
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(lambda key: _row(manifest, key, parts[key], read, by_host), sorted(parts)))
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ Block = tuple[Attempt, Series, Values]
 
 # A series is read by its row numbers, and a reader has to decode whole row groups.
 _ROW_GROUP = 65_536
+_ALIGNED_ROW_GROUPS = range(32_768, 262_145)
 # Opening a file costs far more than reading a few samples, so small files are read once and kept.
 _SMALL_FILE = 16_384
 _KEPT_SAMPLES = 2_000_000
@@ -38,11 +40,18 @@ def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
     with durable.replacing(path) as partial, partial.open("wb") as file:
         table.sink_parquet(
             file,
-            row_group_size=_ROW_GROUP,
+            row_group_size=_row_group([len(values) for _, _, values in blocks]),
             statistics=False,
             compression_level=1,
             metadata=_declaring_categoricals(types),
         )
+
+
+def _row_group(counts: list[int]) -> int:
+    """One at which every series begins, if there is such a size."""
+    common = math.gcd(*counts)
+    sizes = (common // parts for parts in range(1, 1000) if common % parts == 0)
+    return next((size for size in sizes if size in _ALIGNED_ROW_GROUPS), _ROW_GROUP)
 
 
 def _labels(visit: Visit, attempt: Attempt, series: Series) -> dict[str, str | int]:
