@@ -16,6 +16,19 @@ def typical(attempts: Sequence[Attempt]) -> dict[str, float]:
     return {name: statistics.median_low(found) for name, found in values.items() if found}
 
 
+def package_versions(attempts: Sequence[Attempt]) -> dict[str, str]:
+    """Several are joined, as after an upgrade in the middle of a run."""
+    listings = [attempt.observed.get("packages", {}) for attempt in attempts]
+    names = {name for listing in listings for name in listing}
+    return {
+        name: " and ".join(sorted({one[name] for one in listings if name in one})) for name in sorted(names)
+    }
+
+
+def load_origin(attempts: Sequence[Attempt]) -> str:
+    return " and ".join(sorted({attempt.observed.get("load", "") for attempt in attempts}))
+
+
 def unequal_work(row: Row, baseline: Row) -> set[Caveat]:
     """A size relative to the EPC, the cache's size and the CPUs that may be used all follow the platform."""
 
@@ -37,4 +50,10 @@ def unequal_work(row: Row, baseline: Row) -> set[Caveat]:
         found.add(
             Caveat(4, "unequal CPUs", f"The CPUs were {cpus}; name `cpus` under `host` to make them equal.")
         )
+    for name in row.packages.keys() & baseline.packages.keys():
+        if row.packages[name] != baseline.packages[name]:
+            sentence = " and ".join(
+                f"{side.packages[name]} on {side.platform.name}" for side in (row, baseline)
+            )
+            found.add(Caveat(4, "package versions differ", f"{name} is {sentence}."))
     return found

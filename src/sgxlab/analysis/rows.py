@@ -15,7 +15,7 @@ COLUMNS = (
     *("workload", "params", "platform", "factors", "metric", "unit", "runtime", "machine", "hosts"),
     *("rounds", "samples", "median", "p99", "ratio", "ratio_low", "ratio_high"),
     *("pairs", "baseline", "better", "caveats", "note", "observed"),
-    *("p90", "p99_9", "p_value", "p_adjusted", "resolved", "warnings"),
+    *("p90", "p99_9", "p_value", "p_adjusted", "resolved", "warnings", "packages", "load"),
 )
 
 
@@ -43,6 +43,9 @@ class Row:
     """With those of its baseline, which the ratio depends on."""
     observed: Mapping[str, float] = field(default_factory=dict)
     """What its trials counted beside their samples, such as interrupts: the median trial's."""
+    packages: Mapping[str, str] = field(default_factory=dict)
+    load: str = ""
+    """Where a server's client ran."""
     unlike_host: str = ""
     """Its hosts' names, if the run has other hosts whose samples must not be pooled with theirs."""
     is_baseline: bool = False
@@ -108,4 +111,6 @@ class Row:
             "p_adjusted": self.p_adjusted,
             "resolved": None if self.p_adjusted is None else self.resolved,
             "warnings": list(map(str, self.doubts)),
+            "packages": dict(self.packages),
+            "load": self.load,
         }

@@ -99,6 +99,7 @@ def _row(
         found |= caveats.of_visit(trial.visit) | caveats.of_attempt(trial.attempt)
         found |= caveats.of_case(case, trial.visit) | by_host[trial.visit.host]
     _, series = parts[0]
+    attempts = [trial.attempt for trial, _ in parts]
     count = sum(map(len, ordered))
     p90, p99, p99_9 = pooled_tail(ordered, [0.9, 0.99, 0.999])
     return Row(
@@ -118,7 +119,9 @@ def _row(
         sketch=sketch(ordered),
         doubts=(*doubts.of_drift(drifts), *doubts.of_modes(modes, series.unit), *doubts.of_rounds(medians)),
         caveats=frozenset(found),
-        observed=observations.typical([trial.attempt for trial, _ in parts]),
+        observed=observations.typical(attempts),
+        packages=observations.package_versions(attempts),
+        load=observations.load_origin(attempts),
         unlike_host=identity.unlike_host,
     )
 

@@ -77,7 +77,7 @@ def _set_up(setup: Json) -> dict[str, str]:
 
 
 def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
-    """The first frame says where things are; each later one asks for a trial, a script or an observation."""
+    """The first frame says where things are; each later one asks for a stage, a script or an observation."""
 
     def receive() -> Json:
         return decode(lambda count: os.read(incoming, count)).header
@@ -89,8 +89,8 @@ def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
                 data = data[os.write(outgoing, data) :]
 
     def answer(request: Json) -> Frame:
-        if "trial" in request:
-            return runner.run(request["trial"])
+        if "stage" in request:
+            return runner.perform(request["stage"], request["arguments"])
         if "script" in request:
             return _run_as_root(request["script"])
         return Frame(_observe(setup["bundle"], setup["bundle_files"]))
@@ -101,13 +101,14 @@ def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
     scratch = Path(tempfile.mkdtemp(prefix="visit-", dir=setup.get("scratch") or environment["HOME"]))
     runner = TrialRunner(Processes(environment), scratch, Path(setup["files"]), setup["bundle"] or "")
     try:
-        send(Frame({}))
+        send(Frame({"caller": os.environ.get("SSH_CONNECTION", "").partition(" ")[0]}))
         while True:
             reply = answer(receive())
             send(Frame({**reply.header, "kernel_log": log.new_warnings() if log else []}, reply.blobs))
-    except BrokenFrame:
+    except (BrokenFrame, BrokenPipeError):
         return
     finally:
+        runner.abandon()
         remove_tree(scratch)
 
 

@@ -17,12 +17,12 @@ from .model import Job, Json, VisitPlan
 from .tree import Tree
 
 
-def _workload_cgroup() -> Path | None:
+def _cgroup(name: str) -> Path | None:
     """Below the unit that systemd delegated to this job; the unit's end kills whatever is left in it."""
     unit = (Tree().read("/proc/self/cgroup") or "").rpartition("0::")[2]
     if not Path(unit).name.startswith("sgxlab-") or not Path(f"/sys/fs/cgroup{unit}").is_dir():
         return None
-    cgroup = Path(f"/sys/fs/cgroup{unit}/workload")
+    cgroup = Path(f"/sys/fs/cgroup{unit}/{name}")
     cgroup.mkdir(exist_ok=True)
     return cgroup
 
@@ -31,22 +31,25 @@ def _scratch(job: Job, folder: Path, journal: Journal) -> Path:
     """A folder that is removed even if the trial runner is killed."""
     if not job["user"]:
         return folder
-    journal.make({"kind": "folder", "path": str(places.SCRATCH)})
+    if not places.SCRATCH.exists():
+        journal.make({"kind": "folder", "path": str(places.SCRATCH)})
     shutil.chown(places.SCRATCH, job["user"])
     return places.SCRATCH
 
 
 @contextlib.contextmanager
-def trial_runner_on_host(plan: VisitPlan, job: Job, folder: Path, journal: Journal) -> Iterator[Channel]:
+def trial_runner_on_host(
+    plan: VisitPlan, job: Job, folder: Path, journal: Journal, for_load: bool = False
+) -> Iterator[Channel]:
     scratch = str(_scratch(job, folder, journal))
-    if job["user"] and any(job["trials"][key]["probes"] for key in plan["trials"]):
+    if job["user"] and not for_load and any(job["trials"][key]["probes"] for key in plan["trials"]):
         journal.make({"kind": "probes"})
     ours, theirs = socket.socketpair()
     with theirs:
         agent = subprocess.Popen(
             [sys.executable, "-I", "-S", str(folder / "executor.pyz"), "agent"], stdin=theirs.fileno()
         )
-    cgroup = _workload_cgroup()
+    cgroup = _cgroup("load" if for_load else "workload")
     try:
         if cgroup:
             (cgroup / "cgroup.procs").write_text(str(agent.pid))
@@ -55,6 +58,8 @@ def trial_runner_on_host(plan: VisitPlan, job: Job, folder: Path, journal: Journ
         files["bundle_files"] = list(bundle.files_for(job))
         held_epc = sum(holder["epc"] for holder in plan["company"])
         placement = {"cpus": plan["cpus"], "numa_node": plan["numa_node"], "held_epc": held_epc}
+        if for_load:
+            placement = {"cpus": plan["load_cpus"]}
         channel.ask({"user": job["user"], **files, **placement})
         yield channel
     finally:

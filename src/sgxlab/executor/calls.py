@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import signal
+import zipfile
 import zipimport
 from pathlib import Path
 
@@ -49,6 +50,24 @@ class _Call:
 
         return Frame({"bundle": build(self._attachment, self._request["source_version"])})
 
+    def packages(self) -> Frame:
+        from .packages import versions
+
+        return Frame(versions(self._request["names"]))
+
+    def lend(self) -> Frame:
+        from .lending import lend
+
+        return Frame(
+            lend(self._request["name"], self._request["public_key"], self._archive, self._attachment)
+        )
+
+    def take_back(self) -> Frame:
+        from .lending import take_back
+
+        take_back(self._request["name"])
+        return Frame({})
+
     def restore(self) -> Frame:
         from .job import restore
 
@@ -61,8 +80,13 @@ class _Call:
         (folder / "files").mkdir()
         run("tar", "-xf", str(self._attachment), "-C", str(folder), "--no-same-owner", timeout=3600)
         self._attachment.unlink()
-        shutil.copyfile(self._archive, folder / "executor.pyz")
+        # The request may hold the load generator's key, and the archive goes into guests.
+        with zipfile.ZipFile(self._archive) as sent, zipfile.ZipFile(folder / "executor.pyz", "w") as kept:
+            for name in set(sent.namelist()) - {"request.json"}:
+                kept.writestr(name, sent.read(name))
+        os.umask(0o077)
         write_json(folder / "job.json", self._request["job"])
+        os.umask(0o022)
         launch(folder, self._privileged)
         return Frame({})
 

@@ -9,6 +9,7 @@ from .frames import BrokenFrame, Frame, decode, encode
 from .model import Json, Trial
 
 _ANSWER_SECONDS = 300
+_LONGEST_WAIT = 1e9  # A socket refuses much more.
 
 
 class Channel:
@@ -37,11 +38,18 @@ class Channel:
     def observe(self) -> Json:
         return self.ask({}).header
 
-    def run(self, trial: Trial) -> Frame:
+    def stage(self, name: str, trial: Trial, arguments: Json) -> Frame:
         """The trial runner keeps each step's timeout; this one catches a guest that hangs."""
-        steps = sum(step["timeout"] for step in trial["setup"] + trial["teardown"])
-        runs = trial["measure"]["timeout"] * (trial["warmup"] + trial["repeat"])
-        return self.ask({"trial": trial}, steps + runs + _ANSWER_SECONDS)
+        service, runs = trial["service"], trial["warmup"] + trial["repeat"]
+        steps = {
+            "open": trial["setup"] + ([service["start"]] if service else []),
+            "open_load": service["prepare"] if service else [],
+            "close": trial["teardown"],
+        }.get(name, [trial["measure"], *([trial["startup"]] if trial["startup"] else [])])
+        seconds = sum(step["timeout"] for step in steps) * (runs if name == "measure" else 1)
+        return self.ask(
+            {"stage": name, "arguments": arguments}, min(seconds, _LONGEST_WAIT) + _ANSWER_SECONDS
+        )
 
     def run_as_root(self, script: str) -> str:
         reply = self.ask({"script": script})

@@ -29,6 +29,10 @@ def main() -> None:
         from .agent import serve
 
         serve(0, 0)
+    elif role == "load-agent":
+        from .agent import serve
+
+        serve(0, 1)
     elif role == "guest-agent":
         from .agent import serve_in_guest
 

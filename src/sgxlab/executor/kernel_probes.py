@@ -13,6 +13,7 @@ from typing import Iterable, Iterator
 from . import tracefs
 from .failures import Failure
 from .model import Probe
+from .privilege import as_root
 
 REPORT_FILE = "probes.json"
 _EVENT = re.compile(r"-(\d+) +\[(\d+)\] +\S+ +(\d+): (enter|leave)_(\w+): \(.*\)(?: value=(-?\d+))?$")
@@ -51,17 +52,6 @@ def pair_events(lines: Iterable[str], probes: dict[str, Probe]) -> dict[str, arr
     return calls
 
 
-@contextmanager
-def _as_root() -> Iterator[None]:
-    """The real id too, or `mount` would drop its privileges."""
-    ids = os.getresuid()
-    os.setresuid(0, 0, 0)
-    try:
-        yield
-    finally:
-        os.setresuid(*ids)
-
-
 def _attach(probes: dict[str, Probe], cleanup: ExitStack) -> None:
     tracefs.remove_all_of_ours()
     cleanup.enter_context(tracefs.mounted())
@@ -98,17 +88,17 @@ def timing(probes: dict[str, Probe], out: Path) -> Iterator[None]:
         )
     cleanup = ExitStack()
     try:
-        with _as_root():
+        with as_root():
             try:
                 _attach(probes, cleanup)
             except (OSError, Failure) as error:
                 fix = "use a kernel with kprobes and without confidentiality lockdown, or set `probes: off`"
                 raise Failure(f"the probe did not attach: {error}", fix) from None
         yield
-        with _as_root():
+        with as_root():
             files = _collect(probes)
         for name, content in files.items():
             (out / name).write_bytes(content)
     finally:
-        with _as_root():
+        with as_root():
             cleanup.close()

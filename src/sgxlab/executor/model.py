@@ -6,6 +6,9 @@ from typing import Any, Dict, TypedDict
 
 Json = Dict[str, Any]
 
+ADDRESS, PORT = "@SGXLAB_ADDRESS@", "@SGXLAB_PORT@"
+"""Stand for the server's, anywhere in a step or in the environment, until a trial has one."""
+
 
 class Step(TypedDict):
     """One process. Words of `argv` that start with `@bundle` or `@out` get that folder's path instead."""
@@ -20,6 +23,16 @@ class Probe(TypedDict):
     function: str
     only_success: bool
     """Leaves out the calls that return an error number."""
+
+
+class Service(TypedDict):
+    """A server. The trial's `measure` is then its client, and runs where the load comes from."""
+
+    start: Step
+    """Its timeout is for the port to answer."""
+    port: int | None
+    prepare: list[Step]
+    """On the client's side, once the port answers."""
 
 
 class Trial(TypedDict):
@@ -42,6 +55,14 @@ class Trial(TypedDict):
     """The exit status with which `measure` says that this machine lacks what the trial is about."""
     bundle_parts: list[str]
     """Patterns for the files that it needs of the bundle. No others are hashed, or copied into a guest."""
+    environment: dict[str, str]
+    packages: list[str]
+    """Those whose versions to report."""
+    service: Service | None
+    startup: Step | None
+    """Starts the runtime and does nothing. It is timed after each measured run."""
+    counters: bool
+    """Whether `measure` runs once more, counted and not timed."""
 
 
 class GuestPlan(TypedDict):
@@ -76,6 +97,10 @@ class VisitPlan(TypedDict):
     epc_left_to_host: int | None
     """Set where the experiment names the host's EPC."""
     enclaves: bool
+    server_cpus: list[int] | None
+    """For servers on bare metal."""
+    load_cpus: list[int] | None
+    """For their clients, if the job has no load generator."""
     hold: Json | None
     """For a hands-on guest: the `script` to run in it as root, before sleeping until the job is cancelled."""
     trials: list[str]
@@ -91,5 +116,7 @@ class Job(TypedDict):
     bundle: str | None
     user: str | None
     """The account that workloads run as, where the executor is root."""
+    generator: Json | None
+    """How to reach the load generator."""
     trials: dict[str, Trial]
     visits: list[VisitPlan]

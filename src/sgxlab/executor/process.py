@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
+import resource
 import select
 import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 OUTPUT_LIMIT = 64 << 20
 _PR_SET_PDEATHSIG = 1
@@ -24,18 +25,30 @@ class Finished(NamedTuple):
     problem: str
     """Empty if the process exited with status 0, in time and within the limit on output."""
     status: int | None = None
+    cpu_seconds: float = 0.0
 
 
-def _children() -> list[int]:
-    found = []
+def descendants() -> list[int]:
+    """Those that still run."""
+    children: dict[int, list[int]] = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError):
-            if int(stat.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(stat.parent.name))
-    return found
+        with contextlib.suppress(OSError, ValueError):
+            state, parent, *rest = stat.read_bytes().rpartition(b")")[2].split()
+            # A process whose first thread has ended looks dead while its others run.
+            if state != b"Z" or int(rest[15]) > 1:
+                children.setdefault(int(parent), []).append(int(stat.parent.name))
+    found = [os.getpid()]
+    for pid in found:
+        found += children.get(pid, [])
+    return found[1:]
 
 
-def _exit_problem(status: int) -> str:
+def _cpu_seconds_of_the_ended() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def exit_problem(status: int) -> str:
     if status < 0:
         return f"was killed by signal {-status} ({signal.strsignal(-status)})"
     return f"exited with status {status}" if status else ""
@@ -54,18 +67,23 @@ class Processes:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(signal_writer, warn_on_full_buffer=False)
 
-    def run(self, argv: list[str], folder: Path, timeout: float) -> Finished:
-        started = time.perf_counter()
+    def start(
+        self, argv: list[str], folder: Path, environment: dict[str, str], output: int | IO[bytes]
+    ) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            argv,
+            cwd=folder,
+            env={**self._environment, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+
+    def run(self, argv: list[str], folder: Path, environment: dict[str, str], timeout: float) -> Finished:
+        used, started = _cpu_seconds_of_the_ended(), time.perf_counter()
         try:
-            process = subprocess.Popen(
-                argv,
-                cwd=folder,
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            process = self.start(argv, folder, environment, subprocess.PIPE)
         except OSError as error:
             return Finished(0.0, b"", b"", f"could not be started: {error}")
         with process:
@@ -82,7 +100,8 @@ class Processes:
                 with contextlib.suppress(BlockingIOError):
                     output += os.read(descriptor, 1 << 20)
         stdout, stderr = outputs.values()
-        return Finished(seconds, bytes(stdout), bytes(stderr), problem, process.returncode)
+        used = _cpu_seconds_of_the_ended() - used
+        return Finished(seconds, bytes(stdout), bytes(stderr), problem, process.returncode, used)
 
     def _wait(
         self, process: subprocess.Popen[bytes], outputs: dict[int, bytearray], deadline: float, timeout: float
@@ -91,7 +110,7 @@ class Processes:
         while True:
             ready, _, _ = select.select(watched, [], [], max(0.0, deadline - time.perf_counter()))
             if process.poll() is not None:
-                return _exit_problem(process.returncode)
+                return exit_problem(process.returncode)
             if time.perf_counter() >= deadline:
                 return f"timed out after {timeout:g} s"
             for descriptor in ready:
@@ -110,6 +129,7 @@ class Processes:
                     continue
             except ChildProcessError:
                 return
-            for pid in _children():
-                os.kill(pid, signal.SIGKILL)
+            for pid in descendants():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
             os.wait()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 
 from . import bundle, evidence, facts, places, settings
@@ -10,6 +11,7 @@ from .durable import read_json
 from .lock import current_holder
 from .model import Json
 from .occupants import running_guests
+from .tools import SYSTEM_PATH
 from .tree import Tree
 
 
@@ -20,6 +22,7 @@ def survey(source_version: str, privileged: bool) -> Json:
     location = (
         Path(provisioned["bundle"]) if privileged and provisioned else bundle.private_bundle(source_version)
     )
+    search = SYSTEM_PATH if privileged else None
     return {
         "machine": facts.machine_kind(hypervisor(), facts.cpu_flags(tree)),
         "boot_id": tree.boot_id(),
@@ -34,5 +37,7 @@ def survey(source_version: str, privileged: bool) -> Json:
         "holder": current_holder(places.lock_file()),
         "jobs": sorted(job.name for job in jobs.glob("*")),
         "provisioned": provisioned,
+        "bridged": not tree.path("/sys/class/net/virbr-sgxlab").exists(),
+        "gramine": [name for name in ("gramine-direct", "gramine-sgx") if shutil.which(name, path=search)],
         "bundle": bundle.describe(location),
     }

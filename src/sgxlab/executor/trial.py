@@ -1,18 +1,21 @@
-"""Interprets a trial, on a host or in a guest. It knows no workload by name."""
+"""Does the stages of a trial, on a host, in a guest or on a load generator. It knows no workload by name."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shutil
 import time
 from pathlib import Path
 
-from . import kernel_probes
+from . import kernel_probes, packages
+from .counters import WorkloadWatch
 from .failures import Failure
 from .frames import Frame
-from .model import Json, Step, Trial
+from .model import ADDRESS, PORT, Json, Step, Trial
 from .process import OUTPUT_LIMIT, Finished, Processes
+from .service import Server, ServerProblem, free_port
 
 _TAIL_BYTES = 16 << 10
 
@@ -44,46 +47,115 @@ def remove_tree(folder: Path) -> None:
 
 
 class TrialRunner:
+    """Each public method is a stage. `close` follows `open` or `open_load`, whatever happened between."""
+
     def __init__(self, processes: Processes, scratch: Path, files: Path, bundle: str) -> None:
         self._processes = processes
         self._files = files
+        self._scratch = scratch
         self._work = scratch / "work"
         self._out = scratch / "out"
         self._folders = {"@bundle": bundle, "@out": str(self._out)}
+        self._endpoint: dict[str, str] = {}
+        self._server: Server | None = None
+        self._teardown: list[Step] = []
 
-    def run(self, trial: Trial) -> Frame:
-        """The blobs hold, for each measured run, its stdout, its stderr and its outputs; or a failure's output."""
-        started = time.monotonic()
-        header: Json = {"record": "trial", "outputs": trial["outputs"], "runs": [], "problem": ""}
+    def perform(self, stage: str, arguments: Json) -> Frame:
         try:
-            header["runs"], blobs = self._attempt(trial)
+            reply: Frame = getattr(self, stage)(**arguments)
         except TrialFailed as failure:
-            header["problem"], blobs = str(failure), [failure.output]
+            return Frame({"problem": str(failure)}, [failure.output])
         except TrialSkipped as skipped:
-            header["skipped"], blobs = str(skipped), []
+            return Frame({"skipped": str(skipped)})
+        except ServerProblem as problem:
+            output = self._server.output(_TAIL_BYTES) if self._server else b""
+            return Frame({"problem": f"the server {problem}"}, [output])
         except Failure as failure:
-            header["problem"], blobs = str(failure), [b""]
+            return Frame({"problem": str(failure)}, [b""])
         except OSError as error:
-            header["problem"], blobs = f"the trial's files could not be handled: {error}", [b""]
-        finally:
-            self._processes.kill_leftovers()
-            remove_tree(self._work)
-            remove_tree(self._out)
-        return Frame({**header, "seconds": time.monotonic() - started}, blobs)
+            return Frame({"problem": f"the trial's files could not be handled: {error}"}, [b""])
+        return reply
 
-    def _attempt(self, trial: Trial) -> tuple[list[float], list[bytes]]:
+    def _begin(self, trial: Trial) -> None:
+        self._trial, self._endpoint, self._teardown, self._server, self._serving = trial, {}, [], None, False
         self._work.mkdir()
         self._out.mkdir()
         self._copy_files(trial["files"])
+
+    def open(self, trial: Trial, address: str, cpus: list[int] | None) -> Frame:
+        self._begin(trial)
+        found: Json = {"packages": packages.versions(trial["packages"])}
+        service = trial["service"]
+        if service:
+            found["port"] = free_port(address, service["port"])
+            self._endpoint = {ADDRESS: address, PORT: str(found["port"])}
+        self._teardown = trial["teardown"]
+        for step in trial["setup"]:
+            self._step(step, "setup", trial["skip_status"])
+        if trial["setup"]:
+            os.sync()
+        if service:
+            found.update(self._serve(service["start"], address, found["port"], cpus))
+        return Frame(found)
+
+    def _serve(self, start: Step, address: str, port: int, cpus: list[int] | None) -> Json:
+        own, log = os.sched_getaffinity(0), self._scratch / "server.log"
+        allowed = own & set(cpus or own) or own
+        os.sched_setaffinity(0, allowed)
         try:
-            for step in trial["setup"]:
-                self._step(step, "setup")
-            for _ in range(trial["warmup"]):
-                self._step(trial["measure"], "the warm-up run", trial["skip_status"])
-            return self._measure(trial)
+            with log.open("wb") as output:
+                started = time.perf_counter()
+                process = self._processes.start(self._argv(start), self._work, self._environment(), output)
         finally:
-            for step in trial["teardown"]:
+            os.sched_setaffinity(0, own)
+        self._server = Server(process, log, address, port)
+        seconds = self._server.await_port(started, start["timeout"])
+        self._serving = True
+        return {"startup": seconds, "cpus": sorted(allowed)}
+
+    def open_load(self, trial: Trial, address: str, port: int) -> Frame:
+        self._begin(trial)
+        self._endpoint = {ADDRESS: address, PORT: str(port)}
+        for step in trial["service"]["prepare"] if trial["service"] else []:
+            self._step(step, "prepare")
+        return Frame({"cpus": sorted(os.sched_getaffinity(0))})
+
+    def start_counting(self, with_tlb: bool) -> Frame:
+        self._watch = WorkloadWatch(with_tlb)
+        return Frame({})
+
+    def run_counted(self) -> Frame:
+        # Hardware counters skip enclave code unless the SDK is told to opt in.
+        finished = self._step(self._trial["measure"], "the counted run", extra={"SGX_DBG_OPTIN": "1"})
+        return Frame({"seconds": finished.seconds})
+
+    def stop_counting(self) -> Frame:
+        return Frame(self._watch.stop())
+
+    def close(self) -> Frame:
+        try:
+            if self._server and self._serving:
+                self._server.require_still_serving()
+        finally:
+            self._clean_up()
+        return Frame({})
+
+    def _clean_up(self) -> None:
+        try:
+            if self._server:
+                self._server.stop()
+            for step in self._teardown:
                 self._step(step, "teardown")
+        finally:
+            self._teardown = []
+            self._processes.kill_leftovers()
+            remove_tree(self._work)
+            remove_tree(self._out)
+
+    def abandon(self) -> None:
+        """When the runner itself must end. A trial that it was in still gets its teardown."""
+        with contextlib.suppress(TrialFailed):
+            self._clean_up()
 
     def _copy_files(self, files: dict[str, str]) -> None:
         for name, content in files.items():
@@ -97,12 +169,20 @@ class TrialRunner:
             # Or the copies would be written back while the workload is timed.
             os.sync()
 
-    def _measure(self, trial: Trial) -> tuple[list[float], list[bytes]]:
-        seconds, blobs = [], []
+    def measure(self) -> Frame:
+        trial = self._trial
+        for _ in range(trial["warmup"]):
+            self._step(trial["measure"], "the warm-up run", trial["skip_status"])
+        header: Json = {"runs": [], "cpu_seconds": [], "startups": []}
+        blobs: list[bytes] = []
         printed = 0
         for _ in range(trial["repeat"]):
             with kernel_probes.timing(trial["probes"], self._out):
-                finished = self._step(trial["measure"], "the command", trial["skip_status"])
+                finished = self._step(
+                    trial["measure"],
+                    "the client" if trial["service"] else "the command",
+                    trial["skip_status"],
+                )
             for pattern in trial["require"]:
                 streams = (finished.stdout, finished.stderr)
                 if not any(
@@ -114,9 +194,12 @@ class TrialRunner:
                 raise TrialFailed(
                     f"the runs wrote more than {OUTPUT_LIMIT >> 20} MiB of output", _tail(finished)
                 )
-            seconds.append(finished.seconds)
+            header["runs"].append(finished.seconds)
+            header["cpu_seconds"].append(finished.cpu_seconds)
             blobs += [finished.stdout, finished.stderr, *(self._take(name) for name in trial["outputs"])]
-        return seconds, blobs
+            if trial["startup"]:
+                header["startups"].append(self._step(trial["startup"], "the empty run").seconds)
+        return Frame(header, blobs)
 
     def _take(self, name: str) -> bytes:
         """Removes the file, so that the next run cannot pass with this one's."""
@@ -127,12 +210,27 @@ class TrialRunner:
         file.unlink()
         return content
 
-    def _step(self, step: Step, role: str, skip_status: int | None = None) -> Finished:
-        argv = [
-            re.sub(r"^@(bundle|out)(?=/|$)", lambda at: self._folders[at.group()], word)
+    def _located(self, text: str) -> str:
+        for mark, value in self._endpoint.items():
+            text = text.replace(mark, value)
+        return text
+
+    def _argv(self, step: Step) -> list[str]:
+        return [
+            re.sub(r"^@(bundle|out)(?=/|$)", lambda at: self._folders[at.group()], self._located(word))
             for word in step["argv"]
         ]
-        finished = self._processes.run(argv, self._work, step["timeout"])
+
+    def _environment(self) -> dict[str, str]:
+        own = {name: self._located(value) for name, value in self._trial["environment"].items()}
+        endpoint = {mark.strip("@"): value for mark, value in self._endpoint.items()}
+        return {"SGXLAB_OUT": str(self._out), **endpoint, **own}
+
+    def _step(
+        self, step: Step, role: str, skip_status: int | None = None, extra: dict[str, str] | None = None
+    ) -> Finished:
+        environment = {**self._environment(), **(extra or {})}
+        finished = self._processes.run(self._argv(step), self._work, environment, step["timeout"])
         if skip_status and finished.status == skip_status:
             raise TrialSkipped(finished.stderr[-_TAIL_BYTES:].decode(errors="replace"))
         if finished.problem:

@@ -10,12 +10,14 @@ from pathlib import Path
 from . import guest, proofs, settings
 from .bare_metal import trial_runner_on_host
 from .channel import Channel
+from .conductor import Conductor, Stage
 from .durable import write_json
 from .failures import Cancelled, Failure, Refusal
 from .frames import Frame
 from .inspection import Inspection
 from .journal import Journal
 from .kernel_log import KernelLog
+from .load import GUEST_ADDRESS_SCRIPT, trial_runner_on_generator
 from .model import Job, Json, VisitPlan
 from .occupants import occupants, refuse_change_under, refuse_epc_overcommit
 from .spool import Spool
@@ -78,8 +80,9 @@ class Visit:
             found = self._prove("before", inspection.inspect(channel), log)
             if self._plan["hold"]:
                 self._hold(channel, self._plan["hold"]["script"], found)
+            stage = self._stage(channel, stack)
             for key in self._plan["trials"]:
-                result = channel.run(self._job["trials"][key])
+                result = Conductor(stage, self._job["trials"][key]).run()
                 logged = {"guest": result.header["kernel_log"], "host": log.new_warnings()}
                 self._spool.append(Frame({**result.header, "key": key, "kernel_log": logged}, result.blobs))
             self._prove("after", inspection.inspect(channel), log)
@@ -110,6 +113,20 @@ class Visit:
         for neighbour in busy:
             neighbour.run_as_root(_BUSY_LOOP)
         return channel
+
+    def _stage(self, target: Channel, stack: ExitStack) -> Stage:
+        plan, job = self._plan, self._job
+        name = plan["guest"]["name"] if plan["guest"] else None
+        if not any(job["trials"][key]["service"] for key in plan["trials"]):
+            return Stage(target, name)
+        if job["generator"]:
+            load, address = stack.enter_context(trial_runner_on_generator(job["generator"], self._folder))
+        else:
+            runner = trial_runner_on_host(plan, job, self._folder, self._journal, for_load=True)
+            load, address = stack.enter_context(runner), "127.0.0.1"
+        if name:
+            address = target.run_as_root(GUEST_ADDRESS_SCRIPT).strip()
+        return Stage(target, name, load, address, plan["server_cpus"])
 
     def _prove(self, when: str, report: Json, log: KernelLog) -> list[Json]:
         found: list[Json] = report["proofs"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sgxlab import assets
 from sgxlab.errors import SgxlabError
+from sgxlab.executor.load import GUEST_ADDRESS_SCRIPT
 from sgxlab.lab.ansible import play
 from sgxlab.lab.boot_keys import BootKeys, generate_key
 from sgxlab.lab.cache import cache_root, fingerprint
@@ -70,7 +71,8 @@ class GuestLogin:
         self._folder.mkdir(mode=0o700, parents=True)
         generate_key(self._keys.identity)
         public_key = self._keys.identity.with_suffix(".pub").read_text().strip()
-        return f"key={shlex.quote(public_key)}\n{assets.path('vm-templates/hands-on.sh').read_text()}"
+        script = assets.path("vm-templates/hands-on.sh").read_text()
+        return f"set -eu\n{GUEST_ADDRESS_SCRIPT}\nkey={shlex.quote(public_key)}\n{script}"
 
     def note_job(self, job_id: str, started_practice_host: bool) -> None:
         (self._folder / "job").write_text(job_id)

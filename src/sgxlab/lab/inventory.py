@@ -18,6 +18,8 @@ class Host:
     inventory: str
     practice: bool = False
     local: bool = False
+    address: str | None = None
+    """A load generator's, where hosts reach it by another than the controller does."""
 
     def connection_variables(self) -> dict[str, str]:
         """What Ansible needs beyond the inventory."""
@@ -60,3 +62,11 @@ def experiment_hosts(inventory: str | None, limit: str | None = None) -> list[Ho
             f"{source} selects no host that runs experiments", "name one outside [load_generators]"
         )
     return hosts
+
+
+def load_generators(inventory: str) -> list[Host]:
+    """Whatever `--limit` says, which chooses among the hosts that are measured."""
+    if not Path(inventory).exists():
+        return []
+    listed = play("playbooks/list-load-generators.yml", inventory, None).results
+    return [Host(name, inventory, address=result["msg"] or None) for name, result in sorted(listed.items())]

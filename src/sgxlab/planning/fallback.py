@@ -12,6 +12,7 @@ from sgxlab.spec.settings import BOOT_SETTINGS, format_cpu_list
 from sgxlab.spec.values import format_size
 
 _OR_FALL_BACK = "or pass --allow-fallback, which labels the results"
+ON_HARDWARE = ("sgx", "gramine-sgx")
 _PLACEMENT = ("cpus", "numa_node")
 _EPC = ("host_epc", "epc_reserve")
 _BOOT = tuple(setting.name for setting in BOOT_SETTINGS)
@@ -37,8 +38,12 @@ def needs_root(experiment: Experiment) -> bool:
 
 def _missing_runtime(asked: str, experiment: Experiment, survey: Survey) -> SgxlabError | None:
     needs = ["enclaves", *(["epc"] if any(platform.guest for platform in experiment.platforms) else [])]
-    if asked == "sgx" and (obstacle := next(filter(None, map(survey.obstacle_to, needs)), None)):
+    if asked in ON_HARDWARE and (obstacle := next(filter(None, map(survey.obstacle_to, needs)), None)):
         return SgxlabError(obstacle.cause, obstacle.fix)
+    if asked.startswith("gramine"):
+        in_guests = "epc" not in needs or (survey.provisioned or {}).get("gramine")
+        fix = "set sgxlab_install_gramine=true for the host and run site.yml, or put it on PATH for a run without root"
+        return None if asked in survey.gramine and in_guests else SgxlabError("Gramine is not installed", fix)
     if asked not in (survey.bundle.runtimes if survey.bundle else ["native"]):
         return SgxlabError(
             "the benchmarks were built without Intel's SDK or its runtime",
@@ -52,7 +57,7 @@ def choose_runtime(asked: str, experiment: Experiment, survey: Survey, allow_fal
     missing = _missing_runtime(asked, experiment, survey)
     if missing is None:
         without_epc = [p.name for p in experiment.platforms if p.guest and not p.guest.epc]
-        if asked == "sgx" and without_epc:
+        if asked in ON_HARDWARE and without_epc:
             raise BadInput(
                 f"the guest of {without_epc[0]} has no EPC to run enclaves in", "give it `epc: 32MiB`"
             )
@@ -61,7 +66,8 @@ def choose_runtime(asked: str, experiment: Experiment, survey: Survey, allow_fal
         raise SgxlabError(
             f"`runtime: {asked}` cannot run: {missing.cause}", f"{missing.fix.rstrip('.')}; {_OR_FALL_BACK}"
         )
-    return "native" if _missing_runtime("sgx-sim", experiment, survey) else "sgx-sim"
+    next_best = "gramine-direct" if asked.startswith("gramine") else "sgx-sim"
+    return "native" if _missing_runtime(next_best, experiment, survey) else next_best
 
 
 def _why_not_placed(name: str, value: str, given: dict[str, str], survey: Survey) -> str | None:

@@ -1,5 +1,6 @@
 """The guests of one platform on one host: the measured one, its neighbours, and those that only hold EPC."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sgxlab.executor.model import GuestPlan
@@ -28,7 +29,12 @@ class Guests:
 
 
 def plan_guests(
-    guest: Guest | None, given: Conditions, survey: Survey, run_id: str, practice: bool
+    guest: Guest | None,
+    given: Conditions,
+    survey: Survey,
+    run_id: str,
+    practice: bool,
+    load: Sequence[int] = (),
 ) -> Guests:
     host, record = given.host, survey.provisioned or {}
     if guest and not given.virtual_epc:
@@ -60,7 +66,7 @@ def plan_guests(
     if guest is None:
         return Guests(None, company, shares)
     check_memory(guest, max(shares.guests), survey)
-    (seat, epc), *neighbours = zip(seats(guest, host, survey), shares.guests, strict=True)
+    (seat, epc), *neighbours = zip(seats(guest, host, survey, load), shares.guests, strict=True)
     for number, (its_seat, its_epc) in enumerate(neighbours, 1):
         company.append(domain(f"-neighbour{number}", guest.neighbour_load, guest.memory, its_epc, its_seat))
     return Guests(replace(domain("", "measured", guest.memory, epc, seat), thp=guest.thp), company, shares)

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass
 
 from sgxlab import workloads
-from sgxlab.executor.model import Job, Trial, VisitPlan
+from sgxlab.errors import BadInput
+from sgxlab.executor.model import ADDRESS, Job, Json, Trial, VisitPlan
 from sgxlab.planning.consent import require_consent
-from sgxlab.planning.fallback import choose_runtime, conditions
+from sgxlab.planning.fallback import ON_HARDWARE, choose_runtime, conditions
 from sgxlab.planning.guests import guest_plan, plan_guests
 from sgxlab.planning.owed import OwedVisit
-from sgxlab.planning.placement import named_cpus
+from sgxlab.planning.placement import Sides, named_cpus, sides
 from sgxlab.planning.survey import Finding, Survey
 from sgxlab.spec.experiment import Case, Experiment, Frozen, Platform
 from sgxlab.store.records import Machine, Manifest
@@ -29,10 +30,17 @@ class Label(Frozen):
     """What runs, for each case that the visit owes."""
     skipped: dict[str, str]
     provenance: dict[str, str]
+    generator: str | None = None
+    warnings: dict[str, str] = {}
+
+
+_SHARED_CPUS = {
+    "load on the server's CPUs": "The host has no core to spare, so client and server took turns."
+}
 
 
 def needs_bundle(experiment: Experiment) -> bool:
-    return any(case.use for case in experiment.cases)
+    return any(workloads.is_in_bundle(case) for case in experiment.cases)
 
 
 def _file_name_part(text: str) -> str:
@@ -47,9 +55,11 @@ class JobPlanner:
     privileged: bool
     practice: bool = False
     allow_insecure: bool = False
+    generator: Json | None = None
 
     def check(self) -> None:
         """Raises what planning would raise, before a run directory exists."""
+        self._check_clients()
         runtimes = self._runtimes()
         for platform in self.manifest.experiment.platforms:
             self._visit(OwedVisit(1, 1, platform, []), "", runtimes, {})
@@ -59,7 +69,7 @@ class JobPlanner:
         platforms = self.manifest.experiment.platforms
         needs = {
             "timing": not self.practice,
-            "enclaves": "sgx" in self._runtimes().values(),
+            "enclaves": any(runtime in ON_HARDWARE for runtime in self._runtimes().values()),
             "guests": any(platform.guest for platform in platforms),
             "epc": any(p.guest and p.guest.epc for p in platforms) and not self.survey.obstacle_to("epc"),
             "shadow": any(
@@ -80,7 +90,7 @@ class JobPlanner:
         skipped = {
             key: reason
             for key, case in cases.items()
-            if (reason := workloads.skip_reason(case, runtimes[key]))
+            if (reason := workloads.skip_reason(case, runtimes[key]) or self._lack(case))
         }
         trials = {
             key: workloads.build_trial(
@@ -113,9 +123,35 @@ class JobPlanner:
             "allow_fallback": self.manifest.allow_fallback,
             "bundle": bundle.path if bundle and with_bundle else None,
             "user": record["user"] if record and self.privileged else None,
+            "generator": self.generator,
             "trials": trials,
             "visits": visits,
         }
+
+    def _lack(self, case: Case) -> str | None:
+        needs = workloads.needs_of(case)
+        wanted = sorted(needs.packages | needs.load_packages | needs.tools)
+        return next(filter(None, map(self.survey.lacking.get, wanted)), None)
+
+    def _sides(self, host: dict[str, str]) -> Sides | None:
+        experiment = self.manifest.experiment
+        if not any(workloads.needs_of(case).serves for case in experiment.cases):
+            return None
+        guests = [platform.guest for platform in experiment.platforms if platform.guest]
+        if self.generator and not guests:
+            return None
+        return sides(max(guests, key=lambda guest: guest.vcpus, default=None), host, self.survey)
+
+    def _check_clients(self) -> None:
+        experiment = self.manifest.experiment
+        if self.generator or any(platform.guest for platform in experiment.platforms):
+            for case in experiment.cases:
+                texts = [case.client or "", *case.environment.values()]
+                if case.client and not case.files and not any(ADDRESS.strip("@") in text for text in texts):
+                    raise BadInput(
+                        f"the client of {case.workload} would not reach its server, which runs on another machine",
+                        "give it {{ address }}",
+                    )
 
     def _runtimes(self) -> dict[str, str]:
         experiment = self.manifest.experiment
@@ -136,7 +172,11 @@ class JobPlanner:
         if not self.allow_insecure:
             require_consent([platform], self.survey.settings)
         given = conditions(platform, self.survey, self.manifest.allow_fallback)
-        guests = plan_guests(platform.guest, given, self.survey, self.manifest.run_id, self.practice)
+        split = self._sides(given.host)
+        load = split.load if split and not self.generator else None
+        guests = plan_guests(
+            platform.guest, given, self.survey, self.manifest.run_id, self.practice, load or ()
+        )
         keys = [case.key for case in owed.cases]
         label = Label(
             id=f"r{owed.round:03d}-{_file_name_part(platform.name)}-{unique}",
@@ -149,6 +189,8 @@ class JobPlanner:
             runtimes={key: runtimes[key] for key in keys},
             skipped={key: skipped[key] for key in keys if key in skipped},
             provenance=self._guest_provenance() if platform.guest else {},
+            generator=self.generator["name"] if self.generator else None,
+            warnings=_SHARED_CPUS if split and load and split.overlap else {},
         )
         return {
             "label": label.model_dump(),
@@ -159,7 +201,9 @@ class JobPlanner:
             "company": [guest_plan(domain) for domain in guests.company],
             "epc_for_guests": guests.epc.for_guests,
             "epc_left_to_host": guests.epc.left_to_host,
-            "enclaves": "sgx" in label.runtimes.values(),
+            "enclaves": any(runtime in ON_HARDWARE for runtime in label.runtimes.values()),
+            "server_cpus": split.server if split and not platform.guest else None,
+            "load_cpus": load,
             "hold": None,
             "trials": [key for key in keys if key not in skipped],
         }

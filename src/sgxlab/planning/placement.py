@@ -1,8 +1,9 @@
 """Which host CPUs run what."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sgxlab.errors import SgxlabError
 from sgxlab.executor.tree import parse_cpu_list
@@ -54,7 +55,32 @@ def _pool(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[int]:
     return at_home if len(at_home) >= guest.vcpus else everywhere
 
 
-def seats(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[Seat]:
+class Sides(NamedTuple):
+    server: list[int]
+    """On bare metal."""
+    load: list[int]
+
+    @property
+    def overlap(self) -> bool:
+        return bool(set(self.server) & set(self.load))
+
+
+def sides(largest_guest: Guest | None, host: Mapping[str, str], survey: Survey) -> Sides:
+    """Whole cores for a client, apart from those of a server on any platform, where the host has enough."""
+    usable = usable_cpus(survey, host.get("smt"))
+    if named := named_cpus(host, survey):
+        server = named
+    elif largest_guest:
+        server = _pool(largest_guest, host, survey)[-largest_guest.vcpus :]
+    else:
+        server = [cpu for core in survey.cores[len(survey.cores) // 2 :] for cpu in core if cpu in usable]
+    spare = [core for core in survey.cores if not set(core) & set(server)]
+    if largest_guest and not named and len(spare) > 2:
+        spare.pop()  # For QEMU's own threads.
+    return Sides(server, [cpu for core in spare for cpu in core if cpu in usable] or usable)
+
+
+def seats(guest: Guest, host: Mapping[str, str], survey: Survey, load: Sequence[int] = ()) -> list[Seat]:
     """The measured guest's, then its neighbours'. They share its cores only where there are no others."""
     pool = _pool(guest, host, survey)
     if guest.vcpus > len(pool):
@@ -65,7 +91,9 @@ def seats(guest: Guest, host: Mapping[str, str], survey: Survey) -> list[Seat]:
     vcpus = pool[-guest.vcpus :]
     its_cores = {cpu for core in survey.cores if set(core) & set(vcpus) for cpu in core}
     emulator = [cpu for cpu in pool if cpu not in its_cores] or pool
+    emulator = [cpu for cpu in emulator if cpu not in load] or vcpus
     usable = usable_cpus(survey, host.get("smt"), host.get("numa_node"))
+    usable = [cpu for cpu in usable if cpu not in load] or usable
     spare = itertools.cycle(reversed([cpu for cpu in usable if cpu not in its_cores] or usable))
     neighbours = (list(itertools.islice(spare, guest.vcpus)) for _ in range(guest.neighbours))
     roaming = sorted(named_cpus(host, survey) or usable) if guest.pinning == "off" else None

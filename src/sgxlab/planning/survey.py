@@ -43,6 +43,12 @@ class Survey(Frozen):
     jobs: list[str] = []
     provisioned: dict[str, str] | None = None
     bundle: Bundle | None = None
+    bridged: bool = False
+    """Whether guests are on the lab's network."""
+    gramine: list[str] = []
+    """Its runtimes that are installed."""
+    lacking: dict[str, str] = {}
+    """Why each package or tool that the experiment needs could not be had."""
 
     def obstacle_to(self, need: str) -> Finding | None:
         """The root cause, which doctor lists first."""

@@ -6,22 +6,25 @@ import secrets
 import socket
 import threading
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from pathlib import Path
 
 from sgxlab.analysis.precision import added_rounds
 from sgxlab.analysis.summary import summarize
 from sgxlab.errors import SgxlabError
 from sgxlab.executor.lock import held_by
+from sgxlab.executor.model import Json
 from sgxlab.lab.connection import Connection
+from sgxlab.lab.inventory import Host
 from sgxlab.planning.jobs import JobPlanner
 from sgxlab.planning.owed import OwedVisit, owed_visits
-from sgxlab.planning.survey import Survey
+from sgxlab.runner.equipment import equip, require_bridge
 from sgxlab.runner.ingest import store_visit
 from sgxlab.runner.progress import Progress, outcome
-from sgxlab.spec.experiment import AddedRounds
+from sgxlab.spec.experiment import AddedRounds, Case
 from sgxlab.store import RunDirectory
 from sgxlab.store.counting import counted_trials
-from sgxlab.store.records import Manifest, Visit
+from sgxlab.store.records import Visit
 
 log = logging.getLogger(__name__)
 
@@ -34,23 +37,14 @@ def _added_rounds(run: RunDirectory, visits: list[Visit]) -> dict[str, AddedRoun
 
 
 class HostLoop:
-    def __init__(
-        self,
-        connection: Connection,
-        survey: Survey,
-        manifest: Manifest,
-        allow_insecure: bool,
-        only: Set[str] | None,
-    ) -> None:
-        host = connection.host
-        self.name = host.name
-        self.description = survey.description
+    def __init__(self, connection: Connection, planner: JobPlanner, only: Set[str] | None) -> None:
+        self.name = connection.host.name
+        self.description = planner.survey.description
         self._connection = connection
-        self._survey = survey
+        self._survey = survey = planner.survey
         self._only = only
-        self._planner = JobPlanner(
-            manifest, host.name, survey, connection.privileged, host.practice, allow_insecure
-        )
+        self._planner = planner
+        manifest = planner.manifest
         self._earlier_jobs = [job for job in survey.jobs if job.startswith(f"{manifest.run_id}-")]
         self._cancelled = threading.Event()
         self._job_id: str | None = None
@@ -64,6 +58,20 @@ class HostLoop:
             self._planner.check()
         except SgxlabError as error:
             raise type(error)(f"{self.name}: {error.cause}", error.fix) from None
+
+    def equip(self, cases: list[Case], generator: Host | None, lacking: dict[str, str]) -> None:
+        manifest = self._planner.manifest
+        if generator and any(platform.guest for platform in manifest.experiment.platforms):
+            require_bridge(self.name, self._survey)
+        survey = self._survey.model_copy(update={"lacking": lacking})
+        survey = equip(
+            self._connection, survey, manifest.experiment, cases, generator, manifest.allow_fallback
+        )
+        self._planner = replace(self._planner, survey=survey)
+
+    def use_generator(self, route: Json) -> None:
+        self._planner = replace(self._planner, generator=route)
+        self._planner.check()
 
     def warn(self) -> None:
         for finding in self._planner.advice():

@@ -17,6 +17,7 @@ from sgxlab.spec.values import MIB
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Attempt, Proof, Visit
 from sgxlab.workloads.result import Execution, UnusableOutput
+from sgxlab.workloads.surroundings import with_surroundings
 
 _CUT_SHORT = Frame(
     {"status": "interrupted", "reason": "the executor was killed or the host went down", "seconds": 0}
@@ -40,11 +41,19 @@ class _Parsed:
 
 
 def _executions(trial: Frame) -> list[Execution]:
-    names = trial.header["outputs"]
-    blobs = iter(trial.blobs)
+    header, blobs = trial.header, iter(trial.blobs)
+    startups, used = iter(header.get("startups", [])), iter(header.get("cpu_seconds", []))
     return [
-        Execution(seconds, next(blobs), next(blobs), {name: next(blobs) for name in names})
-        for seconds in trial.header["runs"]
+        Execution(
+            seconds,
+            next(blobs),
+            next(blobs),
+            {name: next(blobs) for name in header["outputs"]},
+            startup=next(startups, None),
+            busy_cpus=next(used, 0.0) / seconds if seconds else 0.0,
+            cpus=len(header.get("load", {}).get("cpus", [])),
+        )
+        for seconds in header["runs"]
     ]
 
 
@@ -79,6 +88,7 @@ def _parse_trial(label: Label, case: Case, trial: Frame) -> _Parsed:
         return _Parsed(
             _attempt(label, case, status="failed", reason=str(unusable), seconds=seconds), output=output
         )
+    measured = with_surroundings(measured, case, trial.header, executions, label.generator)
     attempt = _attempt(label, case, status="ok", seconds=seconds, observed=measured.observed)
     return _Parsed(attempt, measured.samples, output)
 
@@ -152,7 +162,8 @@ def store_visit(run: RunDirectory, spool: bytes) -> Visit | None:
     visit = Visit(
         **label.model_dump(include={"id", "host", "round", "round_attempt", "platform", "machine"}),
         omissions=label.omissions + [omission(name, why) for name, why in first["omitted"].items()],
-        warnings={name: sentence for check in checks for name, sentence in check["warnings"].items()},
+        warnings=label.warnings
+        | {name: sentence for check in checks for name, sentence in check["warnings"].items()},
         status=closing.header["status"],
         reason=closing.header["reason"],
         boot_id=opening["boot_id"],

@@ -5,20 +5,25 @@ import signal
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 from sgxlab import workloads
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab import emulated_host
 from sgxlab.lab.boot import booted_into
-from sgxlab.lab.inventory import Host, experiment_hosts
+from sgxlab.lab.inventory import Host, experiment_hosts, load_generators
+from sgxlab.lab.load_generator import borrowed
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.consent import require_consent
+from sgxlab.planning.jobs import JobPlanner
+from sgxlab.runner.equipment import tools
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
 from sgxlab.runner.readiness import reach, refuse_leftover_boot
 from sgxlab.spec.experiment import Case
+from sgxlab.spec.load import LoadedExperiment
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Manifest
 from sgxlab.workloads.quick import MAX_VCPUS
@@ -98,7 +103,13 @@ def _run_loops(
 def _checked_loops(hosts: list[Host], manifest: Manifest, options: RunOptions) -> list[HostLoop]:
     experiment = manifest.experiment
     only = {case.key for case in experiment.cases if options.only(case)} if options.only else None
-    loops = [HostLoop(*reach(host, experiment), manifest, options.allow_insecure, only) for host in hosts]
+    loops = []
+    for host in hosts:
+        connection, survey = reach(host, experiment)
+        planner = JobPlanner(
+            manifest, host.name, survey, connection.privileged, host.practice, options.allow_insecure
+        )
+        loops.append(HostLoop(connection, planner, only))
     for loop in loops:
         loop.check()
     return loops
@@ -123,9 +134,46 @@ def _ready_loops(
     return loops
 
 
+def _generators(hosts: list[Host], cases: list[Case]) -> list[Host]:
+    """One for each host, or none. Two hosts' loads on one machine would disturb each other."""
+    if not any(workloads.needs_of(case).serves for case in cases):
+        return []
+    generators = load_generators(hosts[0].inventory)
+    if 0 < len(generators) < len(hosts):
+        raise BadInput(
+            f"{len(hosts)} hosts would share {len(generators)} of [load_generators]",
+            "name one for each host, or choose fewer hosts with --limit",
+        )
+    return generators
+
+
+def _equip(
+    hosts: list[Host],
+    loops: list[HostLoop],
+    manifest: Manifest,
+    cases: list[Case],
+    sources: dict[str, Path],
+    stack: ExitStack,
+) -> None:
+    """Adds the tools to `sources`."""
+    found, lacking = tools(cases, manifest.allow_fallback)
+    sources |= found
+    for loop, generator in zip_longest(loops, _generators(hosts, cases)[: len(loops)]):
+        loop.equip(cases, generator, lacking)
+        if generator:
+            loop.use_generator(stack.enter_context(borrowed(generator, manifest.run_id, sources)))
+
+
 def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
     stored = RunDirectory.open(options.out) if options.out and RunDirectory.exists(options.out) else None
     loaded = workloads.load_experiment(file, seed=stored.manifest.seed if stored else None)
+    return run_loaded(loaded, replace(options, out=options.out or new_folder(file)))
+
+
+def run_loaded(loaded: LoadedExperiment, options: RunOptions) -> RunOutcome:
+    """Into `options.out`."""
+    assert options.out
+    stored = RunDirectory.open(options.out) if RunDirectory.exists(options.out) else None
     if not options.allow_insecure:
         require_consent(loaded.experiment.platforms, {})
     hosts = experiment_hosts(options.inventory, options.limit)
@@ -145,12 +193,14 @@ def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
             for host in hosts:
                 stack.enter_context(running_practice_host(host.name))
         loops = _ready_loops(hosts, manifest, options, stack)
+        sources = dict(loaded.sources)
+        _equip(hosts, loops, manifest, list(filter(options.only, manifest.experiment.cases)), sources, stack)
         if stored:
             run = stored
             run.update_manifest(manifest)
         else:
-            run = RunDirectory.create(options.out or new_folder(file), manifest)
+            run = RunDirectory.create(options.out, manifest)
             stack.enter_context(run.writer_lock())
         log.info("%s %s", "Resuming" if stored else "Running into", run.path)
-        errors, interrupted = _run_loops(loops, run, loaded.sources)
+        errors, interrupted = _run_loops(loops, run, sources)
         return RunOutcome(run, errors, sum(loop.missing_trials(run) for loop in loops), interrupted)

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sgxlab.spec import factors
-from sgxlab.spec.catalog import Catalog, Definition, Effort, runtimes
-from sgxlab.spec.command import PARAMETER_NAME, Template
-from sgxlab.spec.experiment import Case, Metric
+from sgxlab.spec.catalog import Catalog, Definition, Effort
+from sgxlab.spec.command import PARAMETER_NAME
+from sgxlab.spec.experiment import COUNTER_METRICS, Case
 from sgxlab.spec.factors import Level, Sweep
 from sgxlab.spec.file import WorkloadSection
-from sgxlab.spec.files import hash_files
+from sgxlab.spec.gramine import program_runtimes
+from sgxlab.spec.own_workload import check_keys, own_cases
 from sgxlab.spec.place import Place, shown, suggest
 from sgxlab.spec.values import fold
 
-COMMAND_TIMEOUT = 3600.0
+_OF_ANY_WORKLOAD = {"use", "name", "with_", "samples", "warmup", "timeout", "counters"}
 
 
 class Workload:
@@ -33,7 +34,9 @@ class Workload:
             self.sweep = _own_sweep(section, place / "with")
 
     def cases(self, sources: dict[str, Path]) -> Iterator[Case]:
-        return self._built_in_cases(self.definition) if self.definition else self._command_cases(sources)
+        if self.definition:
+            return self._built_in_cases(self.definition)
+        return own_cases(self.section, self.sweep, self.place, sources)
 
     def _built_in_cases(self, definition: Definition) -> Iterator[Case]:
         section = self.section
@@ -50,47 +53,26 @@ class Workload:
                 use=self.use,
                 params=params,
                 labels=factors.labels_of(levels),
-                metrics=definition.metrics,
+                metrics=definition.metrics | (COUNTER_METRICS if section.counters else {}),
+                counters=section.counters,
                 samples=effort.samples,
                 warmup=effort.warmup,
                 timeout=section.timeout or definition.timeout(params, effort),
             )
 
-    def _command_cases(self, sources: dict[str, Path]) -> Iterator[Case]:
-        section = self.section
-        if "time" in section.metrics:
-            cause = "the metric `time` is always the command's own duration"
-            raise (self.place / "metrics" / "time").error(cause, "give yours another name")
-        metrics = {"time": Metric(unit="s")}
-        metrics |= {name: Metric(**metric.model_dump()) for name, metric in section.metrics.items()}
-        files = hash_files(section.files, self.place / "files", sources)
-        with (self.place / "command").blamed():
-            template = Template(section.command or "", self.sweep)
-            for levels in factors.combinations(self.sweep):
-                yield Case(
-                    workload=self.name,
-                    params=factors.values_of(levels),
-                    metrics=metrics,
-                    samples=section.samples or 1,
-                    warmup=section.warmup or 0,
-                    timeout=section.timeout or COMMAND_TIMEOUT,
-                    command=template.fill({name: level.label for name, level in levels.items()}),
-                    files=files,
-                )
-
 
 def _built_in_name(section: WorkloadSection, place: Place, catalog: Catalog) -> str | None:
     if section.use is None:
-        if section.command is None:
+        check_keys(section, place)
+        if section.command is None and section.server is None:
             fix = f"add `command` for your own, or `use` with one of: {', '.join(catalog)}"
             raise place.error("this workload has neither `use` nor `command`", fix)
         if section.name is None:
             raise place.error("this command has no `name`", "add one; results are listed under it")
         return None
-    for key in ("command", "files", "metrics"):
-        if key in section.model_fields_set:
-            fix = f"remove `{key}`, or remove `use` to run a command of your own"
-            raise (place / key).error(f"a built-in workload takes no `{key}`", fix)
+    for key in sorted(section.model_fields_set - _OF_ANY_WORKLOAD):
+        fix = f"remove `{key}`, or remove `use` to run a command of your own"
+        raise (place / key).error(f"a built-in workload takes no `{key}`", fix)
     use = fold(section.use)
     if use not in catalog:
         raise (place / "use").error(f"unknown workload {shown(section.use)}", suggest(use, catalog))
@@ -103,7 +85,7 @@ def _own_sweep(section: WorkloadSection, place: Place) -> Sweep:
         if not re.fullmatch(PARAMETER_NAME, name) or name == "platform":
             fix = "use letters, digits, _ and -, starting with a letter; `platform` is reserved"
             raise (place / name).error(f"{shown(name)} cannot name a parameter", fix)
-        read = runtimes("native") if name == "runtime" else _as_written
+        read = program_runtimes if name == "runtime" else _as_written
         sweep[name] = factors.read_levels(read, written, place / name)
     return sweep
 

@@ -42,8 +42,8 @@ Catalog = Mapping[str, Definition]
 
 def runtimes(*supported: str) -> Reader:
     def read(text: str) -> Level:
-        if text.strip().casefold().startswith("gramine"):
-            raise Invalid("Gramine runtimes are not supported", f"use one of: {', '.join(supported)}")
+        if text.strip().casefold().startswith("gramine") and "gramine-sgx" not in supported:
+            raise Invalid("this benchmark does not run under Gramine", f"use one of: {', '.join(supported)}")
         runtime = parse_word(text, supported)
         return Level(runtime, runtime)
 

@@ -52,6 +52,18 @@ class Template:
         return "".join(p if isinstance(p, str) else _quoted(values[p.name], p) for p in self._parts)
 
 
+def fill_text(text: str, values: Mapping[str, str], others_stay: bool = False) -> str:
+    """For text that no shell reads. With `others_stay`, unknown names are left to a later template engine."""
+
+    def value(match: re.Match[str]) -> str:
+        if others_stay and (match[1] not in values or match[2].strip()):
+            return match[0]
+        _check_placeholder(match[1], match[2].strip(), values)
+        return values[match[1]]
+
+    return _PLACEHOLDER.sub(value, text)
+
+
 def _check_placeholder(name: str, rest: str, names: Collection[str]) -> None:
     if rest:
         fix = f"write {{{{ {name} }}}} and let the shell compute"

@@ -46,14 +46,33 @@ class Platform(Frozen):
     guest: Guest | None = None
     swept: list[str] = []
     """The factors whose values are in the name."""
+    advice: str = ""
+    """Why `paging: auto` became the mode that `host` has."""
 
 
 class Metric(Frozen):
     unit: str = ""
     better: Literal["lower", "higher"] = "lower"
     pattern: str | None = None
+    json_field: str | None = None
     match: Literal["only", "first", "last", "all"] = "only"
     """Which of the pattern's matches in one run's output count."""
+
+
+COUNTER_METRICS = {"counted_time": Metric(unit="s")} | dict.fromkeys(
+    ("tlb_misses", "context_switches", "host_context_switches", "vm_exits"), Metric(unit="1/s")
+)
+
+
+class Gramine(Frozen):
+    enclave_size: int = 1 << 30
+    threads: int = 32
+    files: list[str] = []
+    """Paths on the target to trust, beside the program, its libraries and the workload's own files."""
+    extra: str = ""
+    """TOML, merged into the generated manifest."""
+    manifest: str | None = None
+    """The text of the user's own template."""
 
 
 class Case(Frozen):
@@ -72,6 +91,16 @@ class Case(Frozen):
     """With its parameters already filled in and quoted."""
     files: dict[str, str] = {}
     """Name in the working directory -> SHA-256 of the content."""
+    setup: str | None = None
+    teardown: str | None = None
+    server: str | None = None
+    prepare: str | None = None
+    client: str | None = None
+    port: int | None = None
+    packages: list[str] = []
+    environment: dict[str, str] = {}
+    gramine: Gramine | None = None
+    counters: bool = False
 
     @property
     def key(self) -> str:

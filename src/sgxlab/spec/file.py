@@ -53,6 +53,20 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _package(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]", name := text.strip().lower()):
+        raise Invalid(
+            f"{shown(text)} is not the name of a Debian package", "list them as [redis-server, curl]"
+        )
+    return name
+
+
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII):
+        raise Invalid(f"{shown(text)} cannot name a variable", "use letters, digits and _")
+    return text
+
+
 def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
@@ -71,6 +85,7 @@ def _distinctly_named(value: object) -> object:
 
 
 Text = Annotated[str, _from_text(_filled)]
+Script = Annotated[str | None, _from_text(_filled)]
 Name = Annotated[str, _from_text(_name)]
 _MAY_BE_BLANK = BeforeValidator(lambda value: {} if value is None or is_null(value) else value)
 _DISTINCT = BeforeValidator(_distinctly_named)
@@ -82,8 +97,11 @@ class Section(BaseModel):
 
 
 class MetricSection(Section):
-    pattern: Annotated[str, _from_text(_pattern)] = Field(
-        description="a Python regular expression whose first group is the number"
+    pattern: Annotated[str | None, _from_text(_pattern)] = Field(
+        None, description="a Python regular expression whose first group is the number"
+    )
+    json_field: Annotated[str | None, _from_text(_name)] = Field(
+        None, alias="json", description="instead, a field of the JSON that is printed, such as `latency.p50`"
     )
     unit: Annotated[str, _from_text(str.strip)] = Field("", description="shown beside the number")
     better: Annotated[Literal["lower", "higher"], _word("lower", "higher")] = Field(
@@ -94,6 +112,18 @@ class MetricSection(Section):
     )
 
 
+class GramineSection(Section):
+    enclave_size: Text = Field("1GiB", description="a power of two (default 1GiB)")
+    threads: Text = Field("32", description="that the enclave may hold, Gramine's own included (default 32)")
+    files: Annotated[list[Text], BeforeValidator(_listed)] = Field(
+        [], description="more files or folders to trust, on the machine that runs it"
+    )
+    extra: Text = Field(
+        "", description="TOML to add to the manifest; its values win, and its lists are appended"
+    )
+    manifest: Script = Field(None, description="a template of your own, relative to the experiment file")
+
+
 class WorkloadSection(Section):
     use: Annotated[str | None, _from_text(_name)] = Field(None, description="a built-in workload")
     name: Annotated[str | None, _from_text(_name)] = Field(
@@ -101,6 +131,28 @@ class WorkloadSection(Section):
     )
     command: Annotated[str | None, _from_text(_filled)] = Field(
         None, description="your own command, for bash"
+    )
+    server: Script = Field(
+        None, description="instead, a server that listens on `{{ address }}` and `{{ port }}`"
+    )
+    client: Script = Field(
+        None, description="the command that loads the server; it is timed, and gives the metrics"
+    )
+    prepare: Script = Field(None, description="runs once on the client's side when the port answers; untimed")
+    port: Annotated[int | None, _count(1024, 65535)] = Field(
+        None, description="for a server that cannot take its port from `{{ port }}`"
+    )
+    setup: Script = Field(None, description="runs first in each trial; untimed")
+    teardown: Script = Field(None, description="runs last in each trial, also after a failure; untimed")
+    packages: Annotated[list[Annotated[str, _from_text(_package)]], BeforeValidator(_listed)] = Field(
+        [], description="Debian packages that it needs"
+    )
+    env: Annotated[
+        dict[Annotated[str, _from_text(_variable)], Annotated[str, _from_text(str)]], _MAY_BE_BLANK
+    ] = Field({}, description="environment variables for all its commands")
+    gramine: GramineSection | None = Field(None, description="settings for the Gramine runtimes")
+    counters: Annotated[bool, _from_text(lambda text: parse_word(text, ("on", "off")) == "on")] = Field(
+        False, description="`on` adds a run that counts TLB misses, context switches and VM exits"
     )
     with_: Factors = Field({}, alias="with", description="parameters; a list is a sweep")
     files: Annotated[list[Text], BeforeValidator(_listed)] = Field(

@@ -71,7 +71,11 @@ BOOT_SETTINGS = (
 )
 
 HOST_SETTINGS = (
-    Factor("paging", words("nested", "shadow"), "`nested` or `shadow`: how KVM translates guests' addresses"),
+    Factor(
+        "paging",
+        words("nested", "shadow", "auto"),
+        "`nested` or `shadow`: how KVM translates guests' addresses; `auto` asks the [advisor](advice.md)",
+    ),
     Factor("thp", _THP, "`always`, `madvise` or `never`: huge pages"),
     Factor("turbo", _SWITCH, "`on` or `off`: frequencies above the CPU's base"),
     Factor("smt", _SWITCH, "`on` or `off`: simultaneous multithreading"),

@@ -5,7 +5,15 @@ from pydantic_core import ErrorDetails
 
 from sgxlab.errors import BadInput
 from sgxlab.spec.document import Tree
-from sgxlab.spec.file import ExperimentFile, MetricSection, PlatformSection, Section, WorkloadSection, keys_of
+from sgxlab.spec.file import (
+    ExperimentFile,
+    GramineSection,
+    MetricSection,
+    PlatformSection,
+    Section,
+    WorkloadSection,
+    keys_of,
+)
 from sgxlab.spec.place import Invalid, Keys, Place, shown, suggest
 from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
 
@@ -14,12 +22,15 @@ _SECTION_AT: dict[tuple[str | int, ...], type[Section]] = {
     ("platforms",): PlatformSection,
     ("workloads",): WorkloadSection,
     ("workloads", "metrics"): MetricSection,
+    ("workloads", "gramine"): GramineSection,
 }
 _EXAMPLES = {
     "platforms": "platforms: {bare-metal: {}, vm: {guest: {}}}",
     "workloads": "workloads: [{use: random-access}]",
     "host": "host: {thp: always}",
     "guest": "guest: {vcpus: 2, memory: 2GiB}",
+    "env": "env: {OMP_NUM_THREADS: 2}",
+    "gramine": "gramine: {enclave_size: 2GiB}",
     "with": "with: {size: [1KiB, 2KiB]}",
     "metrics": r"metrics: {speed: {pattern: '([\d.]+) MB/s'}}",
     "pattern": r"pattern: '([\d.]+) MB/s'",

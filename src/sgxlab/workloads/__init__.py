@@ -5,6 +5,8 @@ from pathlib import Path
 from sgxlab.executor.model import Trial
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.load import LoadedExperiment, load
+from sgxlab.workloads.application import Application
+from sgxlab.workloads.family import Needs
 from sgxlab.workloads.quick import quicken
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
 from sgxlab.workloads.table import BUILT_IN, family_of
@@ -16,7 +18,9 @@ __all__ = [
     "UnusableOutput",
     "build_trial",
     "enclave_bytes",
+    "is_in_bundle",
     "load_experiment",
+    "needs_of",
     "parse",
     "quicken",
     "skip_reason",
@@ -30,7 +34,19 @@ def load_experiment(path: Path, *, seed: int | None = None) -> LoadedExperiment:
 
 def build_trial(case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
     """`runtime` is what will really run, after any fallback."""
-    return family_of(case).trial(case, runtime, quick=quick, seed=seed)
+    trial, packages = family_of(case).trial(case, runtime, quick=quick, seed=seed), needs_of(case).packages
+    if runtime.startswith("gramine"):
+        packages |= {"gramine"}
+    # A program from a package uses its own machine's C library, unlike those of the bundle.
+    return {**trial, "packages": sorted(packages | {"libc6"}) if packages else []}
+
+
+def is_in_bundle(case: Case) -> bool:
+    return bool(case.use) and not isinstance(family_of(case), Application)
+
+
+def needs_of(case: Case) -> Needs:
+    return family_of(case).needs_of(case)
 
 
 def parse(case: Case, runtime: str, executions: list[Execution]) -> Measurement:

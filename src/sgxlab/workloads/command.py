@@ -1,11 +1,13 @@
-"""The user's own command."""
+"""The user's own command, or server and client."""
 
 import numpy as np
 
 from sgxlab.executor.model import Trial
-from sgxlab.spec.experiment import Case
-from sgxlab.workloads.family import Family, plain_trial
+from sgxlab.spec.experiment import Case, Gramine
+from sgxlab.workloads.family import Family, Needs
+from sgxlab.workloads.json_lines import read_json_metric
 from sgxlab.workloads.patterns import read_metric
+from sgxlab.workloads.program import Program, durations, program_trial
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
 
 _GUESSED_SECONDS = 1.0
@@ -13,35 +15,38 @@ _GUESSED_SECONDS = 1.0
 
 class Command(Family):
     def trial(self, case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
-        return {
-            **plain_trial(["bash", "-o", "pipefail", "-c", _script(case)], case),
-            "files": dict(case.files),
-            "require": [metric.pattern for metric in case.metrics.values() if metric.pattern],
-        }
+        program = Program(
+            command=case.client or case.command or "",
+            server=case.server,
+            prepare=case.prepare,
+            setup=case.setup,
+            teardown=case.teardown,
+            port=case.port,
+            environment=case.environment,
+            files=case.files,
+            gramine=case.gramine or Gramine(),
+        )
+        patterns = [metric.pattern for metric in case.metrics.values() if metric.pattern]
+        return {**program_trial(program, case, runtime), "require": patterns}
+
+    def needs_of(self, case: Case) -> Needs:
+        packages = frozenset(case.packages)
+        return Needs(packages, packages if case.server else frozenset(), serves=bool(case.server))
 
     def parse(self, case: Case, runtime: str, executions: list[Execution]) -> Measurement:
-        if runtime != "native":
-            raise UnusableOutput(f"a command runs as native, not as {runtime}")
         if len(executions) != case.samples:
             raise UnusableOutput(f"the command was timed {len(executions)} times, not {case.samples}")
-        seconds = np.array([execution.seconds for execution in executions], dtype=np.float64)
-        if not np.isfinite(seconds).all() or (seconds < 0).any():
+        samples = durations(case, executions)
+        if not np.isfinite(samples["time"]).all() or (samples["time"] < 0).any():
             raise UnusableOutput("the command's time is negative or not finite")
-        samples = {"time": seconds}
         for name, metric in case.metrics.items():
-            if metric.pattern:
-                values = [value for run in executions for value in read_metric(name, metric, run)]
+            if read := read_metric if metric.pattern else read_json_metric if metric.json_field else None:
+                values = [value for run in executions for value in read(name, metric, run)]
                 samples[name] = np.array(values, dtype=np.float64)
         return Measurement(runtime, samples)
 
     def seconds(self, case: Case) -> float:
-        return (case.samples + case.warmup) * min(_GUESSED_SECONDS, case.timeout)
+        return (case.samples + case.warmup + case.counters) * min(_GUESSED_SECONDS, case.timeout)
 
     def quicken(self, case: Case) -> Case:
         return case.model_copy(update={"samples": min(case.samples, 3), "warmup": min(case.warmup, 1)})
-
-
-def _script(case: Case) -> str:
-    """A leading space keeps bash from seeing an option, and the executor from seeing `@out`."""
-    command = case.command or ""
-    return f" {command}" if command.startswith(("-", "+", "@")) else command

@@ -9,7 +9,8 @@ from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case, Metric
 from sgxlab.spec.factors import Factor, Level, counts
 from sgxlab.workloads.family import BuiltIn, plain_trial, with_level
-from sgxlab.workloads.harness import LOADER, SKIP_STATUS
+from sgxlab.workloads.harness import LOADER
+from sgxlab.workloads.program import SKIP_STATUS
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
 
 _FOLDER = "programs/sysbench"

@@ -1,6 +1,7 @@
 """What every family of workloads provides."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 from sgxlab.executor.model import Trial
 from sgxlab.spec.catalog import Definition
@@ -23,12 +24,27 @@ def plain_trial(argv: list[str], case: Case) -> Trial:
         probes={},
         skip_status=None,
         bundle_parts=[],
+        environment={},
+        packages=[],
+        service=None,
+        startup=None,
+        counters=case.counters,
     )
 
 
 def with_level(case: Case, name: str, level: Level) -> Case:
     labels = {key: label for key, label in case.labels.items() if key != name} | labels_of({name: level})
     return case.model_copy(update={"params": case.params | {name: level.value}, "labels": labels})
+
+
+@dataclass(frozen=True)
+class Needs:
+    packages: frozenset[str] = frozenset()
+    load_packages: frozenset[str] = frozenset()
+    """Where the client runs."""
+    tools: frozenset[str] = frozenset()
+    """Programs that the job carries under these names."""
+    serves: bool = False
 
 
 class Family(ABC):
@@ -47,6 +63,9 @@ class Family(ABC):
     @abstractmethod
     def quicken(self, case: Case) -> Case:
         """The same case with only enough samples to show that it works."""
+
+    def needs_of(self, case: Case) -> Needs:
+        return Needs()
 
     def fit(self, case: Case, memory: int) -> Case:
         """The nearest case that can run in a guest with this much memory."""

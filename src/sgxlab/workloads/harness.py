@@ -9,10 +9,10 @@ from sgxlab.spec.factors import Factor, counts
 from sgxlab.spec.values import KIB, MIB
 from sgxlab.workloads.family import BuiltIn, plain_trial
 from sgxlab.workloads.harness_output import SAMPLES_FILE, Output, read_output
+from sgxlab.workloads.program import SKIP_STATUS
 from sgxlab.workloads.result import Execution, Measurement
 
 LOADER = "@bundle/lib/ld-linux-x86-64.so.2"
-SKIP_STATUS = 77
 MOST_THREADS = 8
 
 _START_SECONDS = 0.2

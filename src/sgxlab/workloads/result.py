@@ -15,6 +15,12 @@ class Execution:
     stdout: bytes
     stderr: bytes
     outputs: dict[str, bytes] = field(default_factory=dict)
+    startup: float | None = None
+    """The seconds of the empty run that followed it."""
+    busy_cpus: float = 0.0
+    """Its CPU time over its duration."""
+    cpus: int = 0
+    """That a server's client could use."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from sgxlab.workloads.context_switches import SysbenchThreads
 from sgxlab.workloads.encryption import AesGcm
 from sgxlab.workloads.epc_paging import EpcPaging
 from sgxlab.workloads.family import BuiltIn, Family
+from sgxlab.workloads.harness import Benchmark
 from sgxlab.workloads.lifecycle import Lifecycle
 from sgxlab.workloads.memory import FindMax, Malloc, Memory
 from sgxlab.workloads.random_access import RandomAccess
@@ -46,7 +47,6 @@ def family_of(case: Case) -> Family:
 def describe(name: str) -> dict[str, Any]:
     """As `sgxlab workloads --json` prints it."""
     workload = BUILT_IN[name]
-    has_runtime = any(factor.name == "runtime" for factor in workload.parameters)
     return {
         "name": name,
         "summary": workload.summary,
@@ -58,5 +58,12 @@ def describe(name: str) -> dict[str, Any]:
             {"name": metric, "unit": about.unit, "better": about.better}
             for metric, about in workload.metrics.items()
         ],
-        "needs": [*(["sgx: SGX hardware and the SDK"] if has_runtime else []), *workload.needs],
+        "needs": [
+            *(
+                ["sgx: SGX hardware and the SDK"]
+                if isinstance(workload, Benchmark) and any(f.name == "runtime" for f in workload.parameters)
+                else []
+            ),
+            *workload.needs,
+        ],
     }

@@ -1,0 +1,125 @@
+"""The cases of a workload that the user brings: a command, or a server and its client."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from sgxlab.spec import factors
+from sgxlab.spec.command import Template, fill_text
+from sgxlab.spec.experiment import COUNTER_METRICS, Case, Gramine, Metric
+from sgxlab.spec.factors import Sweep, counts
+from sgxlab.spec.file import GramineSection, WorkloadSection
+from sgxlab.spec.files import hash_files
+from sgxlab.spec.gramine import enclave_sizes
+from sgxlab.spec.place import Invalid, Place, shown
+
+COMMAND_TIMEOUT = 3600.0
+ENDPOINT = {"address": "@SGXLAB_ADDRESS@", "port": "@SGXLAB_PORT@"}
+"""The executor replaces these once it has a server."""
+
+_SCRIPTS = ("command", "setup", "teardown", "server", "prepare", "client")
+
+
+def check_keys(section: WorkloadSection, place: Place) -> None:
+    if section.command and section.server:
+        raise (place / "server").error("a workload has `command` or `server`, not both", "remove one")
+    if section.server and not section.client:
+        raise (place / "server").error("this server has no `client`", "add the command that loads it")
+    for key in ("client", "prepare", "port"):
+        if getattr(section, key) and not section.server:
+            raise (place / key).error(f"`{key}` needs a `server`", "add one, or use `command` and `setup`")
+    for name in ENDPOINT.keys() & section.with_.keys() if section.server else ():
+        fix = "rename the parameter; a fixed port goes beside `server`, as `port: 8443`"
+        raise (place / "with" / name).error(f"`{name}` is the server's own", fix)
+
+
+def own_cases(
+    section: WorkloadSection, sweep: Sweep, place: Place, sources: dict[str, Path]
+) -> Iterator[Case]:
+    in_gramine = any(level.label.startswith("gramine") for level in sweep.get("runtime", []))
+    if section.gramine and not in_gramine:
+        fix = "add `with: {runtime: gramine-sgx}`"
+        raise (place / "gramine").error("`gramine` has no effect without a Gramine runtime", fix)
+    settings = section.gramine or GramineSection()
+    metrics = _metrics(section, in_gramine, place)
+    files = hash_files(section.files, place / "files", sources)
+    endpoint = ENDPOINT if section.server else {}
+    templates = {}
+    for key in filter(section.model_dump().get, _SCRIPTS):
+        with (place / key).blamed():
+            templates[key] = Template(getattr(section, key), [*sweep, *endpoint])
+    for levels in factors.combinations(sweep):
+        values = {name: level.label for name, level in levels.items()} | endpoint
+        scripts = {}
+        for key, template in templates.items():
+            with (place / key).blamed():
+                scripts[key] = template.fill(values)
+        with (place / "env").blamed():
+            environment = {name: fill_text(text, values) for name, text in section.env.items()}
+        yield Case(
+            workload=section.name or "",
+            params=factors.values_of(levels),
+            metrics=metrics,
+            samples=section.samples or 1,
+            warmup=section.warmup or 0,
+            timeout=section.timeout or COMMAND_TIMEOUT,
+            files=files,
+            packages=section.packages,
+            environment=environment,
+            port=section.port,
+            counters=section.counters,
+            gramine=_gramine(settings, values, place / "gramine") if in_gramine else None,
+            **scripts,
+        )
+
+
+def _metrics(section: WorkloadSection, in_gramine: bool, place: Place) -> dict[str, Metric]:
+    given = {"time": Metric(unit="s")}
+    if section.server or in_gramine:
+        given["startup"] = Metric(unit="s")
+    if in_gramine and not section.server:
+        given["run_time"] = Metric(unit="s")
+    counted = COUNTER_METRICS if section.counters else {}
+    for name, metric in section.metrics.items():
+        if name in given | counted:
+            cause = f"the metric `{name}` is always {'the command' if name == 'time' else 'sgxlab'}'s own"
+            raise (place / "metrics" / name).error(
+                cause + " duration" * (name == "time"), "give yours another name"
+            )
+        if (metric.pattern is None) == (metric.json_field is None):
+            fix = r"write it like `{pattern: '([\d.]+) MB/s'}` or `{json: latency.p50}`"
+            raise (place / "metrics" / name).error(f"{shown(name)} needs either `pattern` or `json`", fix)
+    return given | {name: Metric(**metric.model_dump()) for name, metric in section.metrics.items()} | counted
+
+
+def _gramine(section: GramineSection, values: Mapping[str, str], place: Place) -> Gramine:
+    if section.manifest and (others := section.model_fields_set - {"manifest"}):
+        cause = f"`{min(others)}` has no effect with a manifest of your own"
+        raise (place / min(others)).error(cause, "set it in the manifest")
+    with (place / "enclave_size").blamed():
+        size = enclave_sizes(fill_text(section.enclave_size, values)).value
+    with (place / "threads").blamed():
+        threads = counts(4, 4096)(fill_text(section.threads, values)).value
+    with (place / "extra").blamed():
+        extra = fill_text(section.extra, values, others_stay=True)
+        try:
+            tomllib.loads(extra)
+        except tomllib.TOMLDecodeError as error:
+            raise Invalid(f"it is not TOML: {error}", 'write lines like sys.stack.size = "2M"') from None
+    manifest = None
+    if section.manifest:
+        with (place / "manifest").blamed():
+            manifest = fill_text(_read(place.file.parent / section.manifest), values, others_stay=True)
+    return Gramine(
+        enclave_size=int(size), threads=int(threads), files=section.files, extra=extra, manifest=manifest
+    )
+
+
+def _read(file: Path) -> str:
+    try:
+        return re.sub(r"\r\n", "\n", file.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError) as error:
+        raise Invalid(
+            f"cannot read {file}: {error}", "name a UTF-8 file, relative to the experiment"
+        ) from None

@@ -1,0 +1,162 @@
+"""Runs a shell command under Gramine. Its manifest is made and signed in the trial's untimed setup."""
+
+import re
+import shlex
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import tomli_w
+
+from sgxlab.spec.experiment import Gramine
+from sgxlab.spec.values import MIB
+
+_SHELL_WORDS = {"if", "for", "while", "until", "case", "time", "cd", "export", "set", "ulimit", ".", "source"}
+_TRUSTED = "@trusted@"
+_EACH_TRUSTED = '{% for path in trusted.split("\\n") %}{{ ("file:" ~ path) | tojson }}, {% endfor %}'
+_SETUP = r"""
+set -eu
+mkdir -p .gramine/run-as
+entrypoint=$(type -P -- "${programs[0]}") || { echo "${programs[0]}: command not found" >&2; exit 127; }
+with_libraries() {
+    realpath -s -- "$1"
+    realpath -- "$1"
+    if [ "$(head -c2 -- "$1" | tr -d '\0')" = '#!' ]; then
+        for word in $(head -n1 -- "$1" | cut -c3-); do
+            if found=$(type -P -- "$word"); then with_libraries "$found"; fi
+        done
+    else
+        { ldd "$1" 2>/dev/null || true; } | sed -n 's|.*=> \(/.*\) (0x.*|\1|p'
+    fi
+}
+trusted=$({
+    for name in /bin/true "${programs[@]}"; do
+        if found=$(type -P -- "$name"); then with_libraries "$found"; fi
+    done
+    for file in "${files[@]}"; do
+        file=$(realpath -es -- "$file")
+        if [ -d "$file" ]; then echo "$file/"; else echo "$file"; fi
+    done
+} | sort -u)
+libraries=$(echo "$trusted" | sed -n 's|/[^/]*\.so[.0-9]*$||p' | sort -u | paste -sd:)
+[ "$runtime" = gramine-direct ] || gramine-sgx-gen-private-key .gramine/key.pem
+printf %s "$template" > .gramine/template
+make_manifest() {
+    gramine-manifest -Dentrypoint="$(realpath -s -- "$2")" -Dwork="$PWD" -Dtrusted="$trusted" -Dlibraries="$libraries" \
+        -Darch_libdir=/lib/x86_64-linux-gnu .gramine/template "$1.manifest"
+    [ "$runtime" = gramine-direct ] ||
+        gramine-sgx-sign --key .gramine/key.pem --manifest "$1.manifest" --output "$1.manifest.sgx"
+}
+make_manifest "$application" "$entrypoint"
+[ -z "$with_empty" ] || make_manifest .gramine/empty /bin/true
+rm -f .gramine/key.pem
+"""
+
+
+def _words(script: str) -> list[str] | None:
+    lexer = shlex.shlex(script.replace("\\\n", ""), posix=True, punctuation_chars="();<>|&\n`")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    try:
+        return list(lexer)
+    except ValueError:
+        return None
+
+
+def _is_one_program(words: list[str]) -> bool:
+    """With arguments and redirections at most."""
+    joins = any(re.fullmatch(r"[();<>|&\n`]+", w) and not re.fullmatch(r"<|>>?|[<>]&|&>>?", w) for w in words)
+    return not joins and words[0] not in _SHELL_WORDS and bool(re.fullmatch(r"[\w./+@:, -]*\w", words[0]))
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: str
+    runtime: str
+    settings: Gramine
+    files: Sequence[str]
+    also_runs: Sequence[str]
+
+    @cached_property
+    def _line(self) -> str:
+        return re.sub(r"^exec\s+", "", self.command.strip())
+
+    @cached_property
+    def _programs(self) -> list[str]:
+        """The first is the entry point. Anything but one program runs under bash, so that all of it is inside."""
+        words = _words(self._line)
+        if words and _is_one_program(words):
+            return [words[0], *self.also_runs]
+        return ["/bin/bash", *dict.fromkeys(re.findall(r"[\w./+-]*\w", self._line)), *self.also_runs]
+
+    @property
+    def through_shell(self) -> bool:
+        words = _words(self._line)
+        return not (words and _is_one_program(words))
+
+    @property
+    def _application(self) -> str:
+        """Gramine passes it as argv[0], from which some programs take their role."""
+        return f".gramine/run-as/{self._programs[0].rpartition('/')[2]}"
+
+    @property
+    def script(self) -> str:
+        launcher = f"exec {self.runtime} {shlex.quote(self._application)}"
+        if self.through_shell:
+            return f"{launcher} -o pipefail -c {shlex.quote(' ' + self.command)}"
+        return f'in_gramine() {{ shift; {launcher} "$@"; }}; in_gramine {self._line}'
+
+    @property
+    def empty_script(self) -> str:
+        """The same manifest around a program that does nothing, unless the user's names its own."""
+        varies = re.search(r"\{\{\s*entrypoint\b", self._template)
+        return f"exec {self.runtime} .gramine/empty" if varies else ""
+
+    @property
+    def setup(self) -> str:
+        words = {
+            "runtime": self.runtime,
+            "application": self._application,
+            "template": self._template,
+            "with_empty": self.empty_script,
+        }
+        arrays = {"programs": self._programs, "files": [*self.files, *self.settings.files]}
+        lines = [f"{name}={shlex.quote(value)}" for name, value in words.items()]
+        lines += [f"{name}=({shlex.join(values)})" for name, values in arrays.items()]
+        return "\n".join(lines) + _SETUP
+
+    @cached_property
+    def _template(self) -> str:
+        if self.settings.manifest is not None:
+            return self.settings.manifest
+        manifest = _merged(_generated(self.settings), tomllib.loads(self.settings.extra))
+        return re.sub(f'"{_TRUSTED}",?', lambda _: _EACH_TRUSTED, tomli_w.dumps(manifest))
+
+
+def _generated(settings: Gramine) -> dict[str, Any]:
+    runtime = "{{ gramine.runtimedir() }}"
+    return {
+        "libos": {"entrypoint": "{{ entrypoint }}"},
+        "loader": {
+            "log_level": "error",
+            "insecure__use_cmdline_argv": True,
+            "insecure__use_host_env": True,
+            "env": {"LD_LIBRARY_PATH": runtime + ":{{ libraries }}:{{ arch_libdir }}:/usr{{ arch_libdir }}"},
+        },
+        "fs": {"root": {"uri": "file:/"}, "start_dir": "{{ work }}"},
+        "sys": {"enable_sigterm_injection": True, "stack": {"size": "2M"}},
+        "sgx": {
+            "enclave_size": f"{settings.enclave_size // MIB}M",
+            "max_threads": settings.threads,
+            "file_check_policy": "allow_all_but_log",
+            "trusted_files": [f"file:{runtime}/", _TRUSTED],
+        },
+    }
+
+
+def _merged(ours: Any, theirs: Any) -> Any:
+    """Their values win, and their lists add to ours."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return ours | {key: _merged(ours.get(key), value) for key, value in theirs.items()}
+    return ours + theirs if isinstance(ours, list) and isinstance(theirs, list) else theirs

@@ -1,0 +1,76 @@
+"""A program to measure, natively or under Gramine: the user's own, or a built-in application."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgxlab.executor.model import Service, Step, Trial
+from sgxlab.spec.experiment import Case, Gramine
+from sgxlab.workloads import gramine
+from sgxlab.workloads.family import plain_trial
+from sgxlab.workloads.result import Execution
+
+SKIP_STATUS = 77
+_LEAST_STEP_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Program:
+    """Scripts are bash. The runtime wraps `server` if there is one, and else `command`."""
+
+    command: str
+    """What is timed. With a server, it is the client."""
+    server: str | None = None
+    prepare: str | None = None
+    setup: str | None = None
+    teardown: str | None = None
+    port: int | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Name in the working directory -> the name under which the job carries it."""
+    gramine: Gramine = field(default_factory=Gramine)
+    also_runs: Sequence[str] = ()
+    """Programs that it starts, which Gramine is to trust too."""
+    outputs: Sequence[str] = ()
+    """Files that `command` writes into the folder $SGXLAB_OUT."""
+
+
+def _bash(script: str) -> list[str]:
+    """A leading space keeps bash from seeing an option, and the executor from seeing `@out`."""
+    return ["bash", "-o", "pipefail", "-c", f" {script}" if script.startswith(("-", "+", "@")) else script]
+
+
+def program_trial(program: Program, case: Case, runtime: str) -> Trial:
+    def steps(script: str | None) -> list[Step]:
+        return [Step(argv=_bash(script), timeout=max(case.timeout, _LEAST_STEP_SECONDS))] if script else []
+
+    wrapped, empty, setup = program.server or program.command, "exec /bin/true", steps(program.setup)
+    if runtime != "native":
+        launch = gramine.Launch(wrapped, runtime, program.gramine, list(program.files), program.also_runs)
+        setup += steps(launch.setup)
+        wrapped, empty = launch.script, launch.empty_script
+    trial = plain_trial(_bash(program.command if program.server else wrapped), case)
+    if program.server:
+        start = Step(argv=_bash(wrapped), timeout=case.timeout)
+        trial["service"] = Service(start=start, port=program.port, prepare=steps(program.prepare))
+    elif "startup" in case.metrics and empty:
+        (trial["startup"],) = steps(empty)
+    return {
+        **trial,
+        "files": dict(program.files),
+        "environment": dict(program.environment),
+        "setup": setup,
+        "teardown": steps(program.teardown),
+        "outputs": list(program.outputs),
+    }
+
+
+def durations(case: Case, executions: list[Execution]) -> dict[str, NDArray[np.float64]]:
+    """`time`, and where the runtime's start-up was timed too, `startup` and `run_time`: those that the case has."""
+    found = {"time": np.array([run.seconds for run in executions], dtype=np.float64)}
+    if startups := [run.startup for run in executions if run.startup is not None]:
+        found["startup"] = np.array(startups, dtype=np.float64)
+        found["run_time"] = found["time"] - np.median(startups)
+    return {name: values for name, values in found.items() if name in case.metrics}
