@@ -25,9 +25,20 @@
         install_recommends: false
         update_cache: true
         lock_timeout: 600
+      when: not system_packages_dormant | bool
+
+    - name: Check their names
+      ansible.builtin.import_tasks: look_up.yml
+      when: system_packages_dormant | bool
+
+    - name: Install them without their services
+      ansible.builtin.import_tasks: dormant.yml
+      vars:
+        system_packages_arguments: "{{ system_packages_missing }}"
+      when: system_packages_dormant | bool
 
     - name: Note them for teardown
       ansible.builtin.shell:
-        cmd: mkdir -p -m 755 /etc/sgxlab && cat >> /etc/sgxlab/installed-packages
+        cmd: mkdir -p -m 755 {{ system_packages_record | dirname | quote }} && cat >> {{ system_packages_record | quote }}
         stdin: "{{ system_packages_missing | join(' ') }}"
       changed_when: true
