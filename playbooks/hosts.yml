@@ -12,6 +12,7 @@
     has_sgx: "{{ sgxlab_has_sgx | default(false) | bool }}"
     wants_vagrant: "{{ sgxlab_vagrant | default(false) | bool }}"
     wants_forks: "{{ sgxlab_forks_packages | default([]) | length > 0 }}"
+    wants_gramine: "{{ sgxlab_install_gramine | default(sgxlab_gramine_files | default([]) | length > 0) | bool }}"
     own_qemu: "{{ sgxlab_qemu | default('') }}"
     # Today's releases cannot launch enclaves on the CPUs and drivers that the forks are for.
     wants_sdk: "{{ sgxlab_install_sdk | default(sgxlab_sdk_file is defined or (has_sgx and not wants_forks)) | bool }}"
@@ -44,6 +45,11 @@
         intel_sgx_with_runtime: "{{ wants_runtime }}"
       when: wants_sdk
 
+    - name: Install Gramine
+      ansible.builtin.include_role:
+        name: gramine
+      when: wants_gramine
+
     - name: Install Vagrant
       ansible.builtin.include_role:
         name: vagrant_host
@@ -61,7 +67,7 @@
     - name: Record what the host was provisioned with
       ansible.builtin.copy:
         dest: /etc/sgxlab/host.json
-        content: "{{ record | combine({'qemu': own_qemu} if own_qemu else {}) | to_nice_json }}\n"
+        content: "{{ record | combine({'qemu': own_qemu} if own_qemu else {}, gramine_record | default({})) | to_nice_json }}\n"
         mode: "0644"
       vars:
         record:

@@ -5,7 +5,7 @@ argument_specs:
     options:
       teardown_packages:
         type: bool
-        description: Whether to remove the packages that site.yml had to install.
+        description: Whether to remove the packages that site.yml and experiments had to install.
       teardown_discard_results:
         type: bool
         description: Whether to go on although the host has results that nobody collected.

@@ -22,11 +22,11 @@
   ansible.builtin.include_role:
     name: "{{ teardown_role }}"
     tasks_from: remove
-  loop: [guest_network, vagrant_host, intel_sgx, sgx_access, sgx_forks]
+  loop: [guest_network, vagrant_host, gramine, intel_sgx, sgx_access, sgx_forks]
   loop_control:
     loop_var: teardown_role
 
-- name: Remove the packages that site.yml installed
+- name: Remove the packages that site.yml and experiments installed
   ansible.builtin.include_role:
     name: system_packages
     tasks_from: remove
