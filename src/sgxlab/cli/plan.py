@@ -54,6 +54,7 @@ def _overview(experiment: Experiment) -> Iterator[str]:
     from sgxlab.planning.estimate import visit_seconds
     from sgxlab.planning.order import visit_order
     from sgxlab.spec.load import describe_case
+    from sgxlab.workloads import needs_of
 
     platforms, cases, rounds = experiment.platforms, experiment.cases, experiment.rounds
     yield experiment.title
@@ -77,8 +78,11 @@ def _overview(experiment: Experiment) -> Iterator[str]:
         [f"round {n}: {', '.join(p.name for p in visit_order(experiment, n))}" for n in range(1, rounds + 1)],
     )
     yield from _section("Host-wide changes, undone afterwards", _host_changes(experiment) or ["none"])
+    needs = [needs_of(case) for case in cases]
+    if packages := sorted({name for need in needs for name in need.packages | need.load_packages}):
+        yield from _section("Packages, installed where they are missing and then kept", [", ".join(packages)])
     seconds = rounds * sum(visit_seconds(experiment, platform) for platform in platforms)
-    guess = ", guessing 1 s for each run of a command" if any(case.command for case in cases) else ""
+    guess = ", guessing 1 s for each run of a command" if any(not case.use for case in cases) else ""
     yield f"\nDuration: roughly {_duration(seconds)} on one physical host{guess}"
     for workload in _with_identical_commands(experiment):
         yield f"Note: cases of {workload} run the same command; is a {{{{ parameter }}}} missing from it?"
@@ -129,8 +133,9 @@ def _host_changes(experiment: Experiment) -> list[str]:
 def _with_identical_commands(experiment: Experiment) -> list[str]:
     commands: dict[str, list[str]] = defaultdict(list)
     for case in experiment.cases:
-        if case.command:
-            commands[case.workload].append(case.command)
+        if not case.use:
+            written = case.model_dump_json(exclude={"params", "labels"})
+            commands[case.workload].append(f"{case.params.get('runtime')} {written}")
     return [workload for workload, texts in commands.items() if len(set(texts)) < len(texts)]
 
 

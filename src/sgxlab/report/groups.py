@@ -63,7 +63,9 @@ class Group:
         """What all its rows have in common."""
         case = self.first.case
         shared = wording.params(case, (name for name in case.params if name not in self.swept))
-        return _with_fallback(shared, self.first) if self.one_runtime else shared
+        shared = _with_fallback(shared, self.first) if self.one_runtime else shared
+        loads = " or ".join(sorted({row.load for row in self.rows} - {""}))
+        return "; ".join(filter(None, [shared, loads and f"load from {loads}"]))
 
     def own_baseline(self, baseline: str) -> str:
         """Of a baseline with several levels, those that apply to these rows."""
