@@ -2,6 +2,7 @@ import pytest
 from support.runs import add_visit, case, new_run, trial
 
 from sgxlab.analysis.summary import summarize
+from sgxlab.report.results import Results
 
 
 def rows(tmp_path, cases, observed, **fields):
@@ -43,3 +44,12 @@ def test_sizes_that_are_compared_on_purpose_are_not_flagged(tmp_path):
 def test_a_trials_warning_reaches_every_ratio_that_rests_on_it(tmp_path):
     found = rows(tmp_path, [case()], [[{"warnings": {"missed calls": "Some were."}}], [{}]])
     assert [row["caveats"] for row in found] == [["missed calls"]] * 2
+
+
+def test_a_package_that_differs_between_host_and_guest_is_flagged(tmp_path):
+    run = new_run(tmp_path, ["host", "same", "newer"])
+    for platform, version in (("host", "1.22"), ("same", "1.22"), ("newer", "1.26")):
+        add_visit(run, platform, 1, trial([1], observed={"packages": {"nginx": version}}))
+    results = Results.of(run)
+    assert [row.as_record()["caveats"] for row in results.rows] == [[], [], ["package versions differ"]]
+    assert results.caveats["package versions differ"] == "nginx is 1.26 on newer and 1.22 on host."

@@ -14,6 +14,7 @@ from sgxlab.spec.experiment import Gramine
 from sgxlab.spec.values import MIB
 
 _SHELL_WORDS = {"if", "for", "while", "until", "case", "time", "cd", "export", "set", "ulimit", ".", "source"}
+_LIBRARY_CACHE = "file:/etc/ld.so.cache"
 _TRUSTED = "@trusted@"
 _EACH_TRUSTED = '{% for path in trusted.split("\\n") %}{{ ("file:" ~ path) | tojson }}, {% endfor %}'
 _SETUP = r"""
@@ -40,11 +41,10 @@ trusted=$({
         if [ -d "$file" ]; then echo "$file/"; else echo "$file"; fi
     done
 } | sort -u)
-libraries=$(echo "$trusted" | sed -n 's|/[^/]*\.so[.0-9]*$||p' | sort -u | paste -sd:)
 [ "$runtime" = gramine-direct ] || gramine-sgx-gen-private-key .gramine/key.pem
 printf %s "$template" > .gramine/template
 make_manifest() {
-    gramine-manifest -Dentrypoint="$(realpath -s -- "$2")" -Dwork="$PWD" -Dtrusted="$trusted" -Dlibraries="$libraries" \
+    gramine-manifest -Dentrypoint="$(realpath -s -- "$2")" -Dwork="$PWD" -Dtrusted="$trusted" \
         -Darch_libdir=/lib/x86_64-linux-gnu .gramine/template "$1.manifest"
     [ "$runtime" = gramine-direct ] ||
         gramine-sgx-sign --key .gramine/key.pem --manifest "$1.manifest" --output "$1.manifest.sgx"
@@ -136,21 +136,28 @@ class Launch:
 
 def _generated(settings: Gramine) -> dict[str, Any]:
     runtime = "{{ gramine.runtimedir() }}"
+    # Gramine's loader looks for the cache below its own prefix. Listing the system's folders in
+    # LD_LIBRARY_PATH instead would outrank a program's own run path, and swap its libraries.
+    own_cache = "{{ (gramine.runtimedir() | string).split('/lib')[0] }}/etc/ld.so.cache"
     return {
         "libos": {"entrypoint": "{{ entrypoint }}"},
         "loader": {
             "log_level": "error",
             "insecure__use_cmdline_argv": True,
             "insecure__use_host_env": True,
-            "env": {"LD_LIBRARY_PATH": runtime + ":{{ libraries }}:{{ arch_libdir }}:/usr{{ arch_libdir }}"},
+            "env": {"LD_LIBRARY_PATH": runtime + "{{ ':' ~ env.LD_LIBRARY_PATH if env.LD_LIBRARY_PATH }}"},
         },
-        "fs": {"root": {"uri": "file:/"}, "start_dir": "{{ work }}"},
+        "fs": {
+            "root": {"uri": "file:/"},
+            "mounts": [{"path": own_cache, "uri": _LIBRARY_CACHE}],
+            "start_dir": "{{ work }}",
+        },
         "sys": {"enable_sigterm_injection": True, "stack": {"size": "2M"}},
         "sgx": {
             "enclave_size": f"{settings.enclave_size // MIB}M",
             "max_threads": settings.threads,
             "file_check_policy": "allow_all_but_log",
-            "trusted_files": [f"file:{runtime}/", _TRUSTED],
+            "trusted_files": [f"file:{runtime}/", _LIBRARY_CACHE, _TRUSTED],
         },
     }
 
