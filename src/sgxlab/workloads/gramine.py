@@ -145,7 +145,9 @@ def _generated(settings: Gramine) -> dict[str, Any]:
             "log_level": "error",
             "insecure__use_cmdline_argv": True,
             "insecure__use_host_env": True,
-            "env": {"LD_LIBRARY_PATH": runtime + "{{ ':' ~ env.LD_LIBRARY_PATH if env.LD_LIBRARY_PATH }}"},
+            "env": {
+                "LD_LIBRARY_PATH": runtime + "{{ ':' ~ env.LD_LIBRARY_PATH if env.get('LD_LIBRARY_PATH') }}"
+            },
         },
         "fs": {
             "root": {"uri": "file:/"},
