@@ -6,15 +6,25 @@ from sgxlab.errors import BadInput
 from sgxlab.spec.experiment import Case
 from sgxlab.workloads.calls import Call, PlainCall
 from sgxlab.workloads.command import Command
+from sgxlab.workloads.compiler import Gcc
 from sgxlab.workloads.compression import Compression
+from sgxlab.workloads.concurrent_clients import WebServer
+from sgxlab.workloads.constant_rate import NginxTls
 from sgxlab.workloads.context_switches import SysbenchThreads
+from sgxlab.workloads.download import Curl
+from sgxlab.workloads.enclave_start import EnclaveStart
 from sgxlab.workloads.encryption import AesGcm
 from sgxlab.workloads.epc_paging import EpcPaging
 from sgxlab.workloads.family import BuiltIn, Family
 from sgxlab.workloads.harness import Benchmark
 from sgxlab.workloads.lifecycle import Lifecycle
 from sgxlab.workloads.memory import FindMax, Malloc, Memory
+from sgxlab.workloads.r_tasks import RTask
 from sgxlab.workloads.random_access import RandomAccess
+from sgxlab.workloads.shielded_calls import FileOpen, FileRead, Fork
+from sgxlab.workloads.sysbench_database import SysbenchDatabase
+from sgxlab.workloads.sysbench_files import SysbenchFiles
+from sgxlab.workloads.sysbench_memory import SysbenchMemory
 
 BUILT_IN: dict[str, BuiltIn] = {
     "timer": PlainCall("an empty timed region, which is the timer's own cost", batch=None),
@@ -31,6 +41,18 @@ BUILT_IN: dict[str, BuiltIn] = {
     "epc-paging": EpcPaging(),
     "aes-gcm": AesGcm(),
     "sysbench-threads": SysbenchThreads(),
+    "nginx-tls": NginxTls(),
+    "web-server": WebServer(),
+    "gcc": Gcc(),
+    "r": RTask(),
+    "curl": Curl(),
+    "file-open": FileOpen(),
+    "file-read": FileRead(),
+    "fork": Fork(),
+    "enclave-start": EnclaveStart(),
+    "sysbench-fileio": SysbenchFiles(),
+    "sysbench-memory": SysbenchMemory(),
+    "sysbench-oltp": SysbenchDatabase(),
 }
 
 _COMMAND = Command()

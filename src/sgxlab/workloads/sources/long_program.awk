@@ -1,0 +1,38 @@
+# Writes a C program with `functions` functions of 20 lines each. It prints how many of them ran.
+BEGIN {
+    print "int printf(const char *, ...);"
+    print "struct state { unsigned words[16], calls; };"
+    print "typedef unsigned step(struct state *, unsigned);"
+    for (n = 1; n <= functions; n++) {
+        print "/* Constants differ, so that no two functions can be merged. */"
+        print "unsigned step_" n "(struct state *state, unsigned value)"
+        print "{"
+        print "    unsigned index;"
+        print ""
+        print "    for (index = 0; index < " 3 + n % 13 "; index++) {"
+        print "        if (state->words[index] & " 1 + n % 255 ") {"
+        print "            value += state->words[index] >> " 1 + n % 7 ";"
+        print "        } else {"
+        print "            value ^= " n "u;"
+        print "        }"
+        print "    }"
+        print ""
+        print "    state->words[" n % 16 "] = value;"
+        print "    state->calls++;"
+        print "    return value * " 2 * n + 1 "u;"
+        print "}"
+        print ""
+        print ""
+    }
+    print "step *steps[] = {"
+    for (n = 1; n <= functions; n++)
+        print "    step_" n ","
+    print "};"
+    print "int main(void)"
+    print "{"
+    print "    struct state state = {{0}, 0};"
+    print "    for (unsigned n = 0, value = 1; n < sizeof steps / sizeof *steps; n++)"
+    print "        value = steps[n](&state, value);"
+    print "    printf(\"%u\\n\", state.calls);"
+    print "}"
+}
