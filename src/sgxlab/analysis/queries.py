@@ -39,6 +39,10 @@ class Measured:
             raise NoAnswer(f"{what} ran under more than one runtime.", lasting=True)
         if found:
             return found[0]
+        beside = [row for row in self.rows if (row.case.key, row.platform.name) == cell.key[:2]]
+        for caveat in sorted(caveat for row in beside for caveat in row.caveats):
+            if caveat.label == f"{cell.metric} unavailable":
+                raise NoAnswer(f"{cell.metric} is unavailable. {caveat.sentence}", lasting=True)
         for problem in self.completeness.problems:
             if problem.platform == cell.platform and (not problem.cases or cell.case in problem.cases):
                 raise NoAnswer(f"{what}: {problem.status}: {problem.reason}", problem.status == "skipped")

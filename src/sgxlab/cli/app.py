@@ -6,6 +6,7 @@ import typer
 
 from sgxlab import __version__
 from sgxlab.cli import (
+    advise,
     compare,
     doctor,
     export,
@@ -44,6 +45,7 @@ app.command()(plan.plan)
 app.command()(workloads.workloads)
 app.command()(run.run)
 app.command()(reproduce.reproduce)
+app.command()(advise.advise)
 app.command()(results.summary)
 app.command()(results.report)
 app.command()(compare.compare)

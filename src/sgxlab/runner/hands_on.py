@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from sgxlab import workloads
-from sgxlab.errors import SgxlabError
+from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.executor.frames import BrokenFrame, decode
 from sgxlab.executor.lock import held_by
 from sgxlab.executor.model import Job, Json
@@ -20,7 +20,7 @@ from sgxlab.lab.practice import practice_disk, practice_host
 from sgxlab.planning.consent import require_consent
 from sgxlab.planning.jobs import JobPlanner
 from sgxlab.planning.reference import platform_with_guest
-from sgxlab.runner.manifest import new_manifest
+from sgxlab.runner.manifest import new_manifest, undecided
 from sgxlab.runner.readiness import reach, survey
 from sgxlab.spec.experiment import Experiment
 
@@ -36,6 +36,11 @@ def one_platform(file: Path, name: str) -> Experiment:
 
 def bring_up(host: Host, experiment: Experiment, *, allow_fallback: bool, allow_insecure: bool) -> list[Json]:
     """Returns the guest's proofs. If it fails or is interrupted, the host is left as it was."""
+    if undecided(experiment):
+        raise BadInput(
+            f"{experiment.platforms[0].name} has `paging: auto`, which only a run decides",
+            "write `paging: nested` or `paging: shadow`; `sgxlab advise` with this file says which",
+        )
     if not allow_insecure:
         require_consent(experiment.platforms, {})
     if host.practice:

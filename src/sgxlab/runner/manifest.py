@@ -2,12 +2,13 @@
 
 import re
 import secrets
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sgxlab import __version__
 from sgxlab.errors import BadInput
-from sgxlab.spec.experiment import Experiment
+from sgxlab.spec.experiment import Experiment, Platform
 from sgxlab.store.records import Manifest
 
 
@@ -28,6 +29,29 @@ def new_folder(experiment_file: Path) -> Path:
     stem = f"{name}-{datetime.now().strftime('%Y%m%d-%H%M%S')}"
     candidates = (Path("results", f"{stem}-{number}" if number > 1 else stem) for number in range(1, 1000))
     return next(folder for folder in candidates if not folder.exists())
+
+
+def undecided(experiment: Experiment) -> list[Platform]:
+    return [p for p in experiment.platforms if p.guest and p.host.get("paging") == "auto"]
+
+
+def with_paging(experiment: Experiment, decided: Mapping[str, tuple[str, str]]) -> Experiment:
+    """Gives platforms with `paging: auto` a mode and its reason, by name. Without a guest it means nothing."""
+
+    def resolved(platform: Platform) -> Platform:
+        if platform.host.get("paging") != "auto":
+            return platform
+        if not platform.guest:
+            host = {name: value for name, value in platform.host.items() if name != "paging"}
+            return platform.model_copy(update={"host": host})
+        mode, reason = decided.get(platform.name, ("auto", ""))
+        return platform.model_copy(update={"host": platform.host | {"paging": mode}, "advice": reason})
+
+    return experiment.model_copy(update={"platforms": list(map(resolved, experiment.platforms))})
+
+
+def decided_paging(experiment: Experiment) -> dict[str, tuple[str, str]]:
+    return {p.name: (p.host["paging"], p.advice) for p in experiment.platforms if p.advice}
 
 
 def _measured(manifest: Manifest) -> dict[str, object]:

@@ -20,9 +20,16 @@ from sgxlab.planning.consent import require_consent
 from sgxlab.planning.jobs import JobPlanner
 from sgxlab.runner.equipment import tools
 from sgxlab.runner.host_loop import HostLoop
-from sgxlab.runner.manifest import new_folder, new_manifest, resumed_manifest
+from sgxlab.runner.manifest import (
+    decided_paging,
+    new_folder,
+    new_manifest,
+    resumed_manifest,
+    undecided,
+    with_paging,
+)
 from sgxlab.runner.readiness import reach, refuse_leftover_boot
-from sgxlab.spec.experiment import Case
+from sgxlab.spec.experiment import Case, Experiment
 from sgxlab.spec.load import LoadedExperiment
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Manifest
@@ -59,6 +66,35 @@ def _is_practice(hosts: list[Host]) -> bool:
             "remove the practice host's line from the inventory, or choose with --limit",
         )
     return hosts[0].practice
+
+
+def only_host(hosts: list[Host], what: str) -> Host:
+    if len(hosts) > 1:
+        raise BadInput(
+            f"{what} holds for one host, but {len(hosts)} are selected",
+            f"choose one, as in `--limit {hosts[0].name}`",
+        )
+    return hosts[0]
+
+
+def as_it_runs(experiment: Experiment, quick: bool, practice: bool) -> Experiment:
+    if practice:
+        return workloads.quicken(experiment, emulated_host.CPUS)
+    return workloads.quicken(experiment, MAX_VCPUS) if quick else experiment
+
+
+def _with_every_mode(
+    manifest: Manifest, loaded: LoadedExperiment, host: Host, options: RunOptions
+) -> Manifest:
+    experiment = manifest.experiment
+    if undecided(experiment):
+        # Imported here because advice is itself made of runs.
+        from sgxlab.runner.advise_auto import with_advised_paging
+
+        experiment = with_advised_paging(experiment, loaded.sources, host, options)
+    for name, (mode, reason) in decided_paging(experiment).items():
+        log.info("%s: `paging: auto` is %s. %s", name, mode, reason)
+    return manifest.model_copy(update={"experiment": experiment})
 
 
 def _run_loops(
@@ -178,11 +214,11 @@ def run_loaded(loaded: LoadedExperiment, options: RunOptions) -> RunOutcome:
         require_consent(loaded.experiment.platforms, {})
     hosts = experiment_hosts(options.inventory, options.limit)
     practice = _is_practice(hosts)
-    quick = options.quick or practice
-    experiment = loaded.experiment
-    if quick:
-        experiment = workloads.quicken(experiment, emulated_host.CPUS if practice else MAX_VCPUS)
-    manifest = new_manifest(experiment, quick, options.allow_fallback or practice)
+    if undecided(loaded.experiment):
+        only_host(hosts, "the mode that `paging: auto` finds")
+    decided = decided_paging(stored.manifest.experiment) if stored else {}
+    experiment = with_paging(as_it_runs(loaded.experiment, options.quick, practice), decided)
+    manifest = new_manifest(experiment, options.quick or practice, options.allow_fallback or practice)
 
     with ExitStack() as stack:
         if stored:
@@ -192,6 +228,7 @@ def run_loaded(loaded: LoadedExperiment, options: RunOptions) -> RunOutcome:
             log.info("This is a practice run on an emulated host: its numbers say nothing about hardware")
             for host in hosts:
                 stack.enter_context(running_practice_host(host.name))
+        manifest = _with_every_mode(manifest, loaded, hosts[0], options)
         loops = _ready_loops(hosts, manifest, options, stack)
         sources = dict(loaded.sources)
         _equip(hosts, loops, manifest, list(filter(options.only, manifest.experiment.cases)), sources, stack)

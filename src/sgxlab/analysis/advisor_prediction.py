@@ -1,0 +1,104 @@
+"""k with its interval, from a calibration run and a workload's counted runs."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sgxlab.analysis.advisor_formula import NESTED, SHADOW, Calibration, Counts, overheads
+from sgxlab.analysis.queries import Measured, NoAnswer
+from sgxlab.analysis.ratios import Ratio, Round
+from sgxlab.analysis.rows import Row
+from sgxlab.spec.experiment import Case, Platform
+from sgxlab.spec.selection import Cell
+
+_BLIND = "counts outside the enclave only"
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """The same quantities from each of several rounds."""
+
+    values: list[tuple[float, ...]]
+    rows: list[Row]
+
+    def mean(self, without: int | None = None) -> list[float]:
+        kept = [values for index, values in enumerate(self.values) if index != without]
+        return [statistics.fmean(column) for column in zip(*kept, strict=True)]
+
+
+def _rounds(quantities: Sequence[Mapping[Round, float]], rows: list[Row]) -> Rounds:
+    shared = [round for round in quantities[0] if all(round in own for own in quantities)]
+    if not shared:
+        raise NoAnswer("No round has all the trials that k needs.")
+    return Rounds([tuple(own[round] for own in quantities) for round in shared], rows)
+
+
+def _totals(rate: Row, time: Row) -> dict[Round, float]:
+    return {round: value * time.medians[round] for round, value in rate.medians.items()}
+
+
+def profile_of(measured: Measured, case: Case, nested: Platform) -> Rounds:
+    """In the order of `Counts`."""
+    if not case.counters:
+        raise NoAnswer("It ran without `counters: on`.", lasting=True)
+    switches, misses, time = rows = [
+        measured.row(Cell(case, nested.name, metric))
+        for metric in ("context_switches", "tlb_misses", "counted_time")
+    ]
+    # Such a count leaves out most of the workload, and would tip k towards nested paging.
+    if blind := [caveat.sentence for caveat in misses.caveats if caveat.label == _BLIND]:
+        raise NoAnswer(blind[0], lasting=True)
+    return _rounds([_totals(switches, time), _totals(misses, time)], rows)
+
+
+def calibration_of(measured: Measured) -> Rounds:
+    """In the order of `Calibration`. Times are the counted runs', which span the same as the counts."""
+    experiment = measured.experiment
+    cases = {(case.use, case.params.get("pages")): case for case in experiment.cases}
+    platforms = {p.host.get("paging", "") if p.guest else None: p.name for p in experiment.platforms}
+
+    def row(use: str, pages: str | None, mode: str | None, metric: str = "counted_time") -> Row:
+        if (use, pages) not in cases or mode not in platforms:
+            raise NoAnswer(f"The calibration lacks {use} on {mode or 'bare metal'}.", lasting=True)
+        return measured.row(Cell(cases[use, pages], platforms[mode], metric))
+
+    threads, memory = ("sysbench-threads", None), ("random-access", "small")
+    switches, misses = row(*threads, NESTED, "context_switches"), row(*memory, NESTED, "tlb_misses")
+    te, ts = row(*threads, NESTED), row(*threads, SHADOW)
+    ue, us = row(*memory, NESTED), row(*memory, SHADOW)
+    huge = row("random-access", "huge", None)
+    c0, m0 = _totals(switches, te), _totals(misses, ue)
+    found = _rounds(
+        [c0, te.medians, ts.medians, m0, ue.medians, us.medians, huge.medians],
+        [switches, misses, te, ts, ue, us, huge],
+    )
+    if min(map(min, found.values)) <= 0:
+        raise NoAnswer("A count or a time of the calibration is zero.", lasting=True)
+    return found
+
+
+def _log_k(calibration: list[float], counts: list[float]) -> float:
+    nested, shadow = overheads(Calibration(*calibration), Counts(*counts))
+    if nested <= 0 or shadow <= 0:
+        raise NoAnswer(
+            "The calibration does not show both modes costing this workload anything.", lasting=True
+        )
+    return math.log(nested / shadow)
+
+
+def predicted_k(calibration: Rounds, profile: Rounds) -> Ratio:
+    """The two runs are independent, so their jackknife variances add, with Welch's degrees of freedom."""
+    logarithm = _log_k(calibration.mean(), profile.mean())
+    if min(len(calibration.values), len(profile.values)) < 2:
+        return Ratio(logarithm, 0.0, 0)
+    left_out = (
+        [_log_k(calibration.mean(index), profile.mean()) for index in range(len(calibration.values))],
+        [_log_k(calibration.mean(), profile.mean(index)) for index in range(len(profile.values))],
+    )
+    parts = [((len(own) - 1) * statistics.pvariance(own), len(own) - 1) for own in left_out]
+    variance = sum(part for part, _ in parts)
+    if not variance:
+        return Ratio(logarithm, 0.0, min(freedom for _, freedom in parts))
+    freedom = 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts)
+    return Ratio(logarithm, math.sqrt(variance), freedom)

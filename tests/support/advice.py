@@ -1,0 +1,100 @@
+"""A made-up host behind the runner: real planning checks and run directories, with samples from a model."""
+
+import math
+from dataclasses import dataclass, field
+
+from support.machines import sgx_host
+from support.runs import add_visit, trial
+
+from sgxlab.lab.inventory import Host
+from sgxlab.planning.fallback import conditions
+from sgxlab.planning.jobs import JobPlanner
+from sgxlab.planning.owed import owed_visits
+from sgxlab.runner import advise, run
+
+CALIBRATION = {"c0": 1e7, "te": 5, "ts": 26, "m0": 2e8, "ue": 24, "us": 21, "u0_thp": 16}
+NO_COUNTER = {"tlb_misses unavailable": "Not counted: this machine has no such hardware counter."}
+
+
+def k_of(switches, misses):
+    """By hand, for CALIBRATION."""
+    return (switches * 5e-7 + misses * 4e-8) / (switches * 2.6e-6 + misses * 2.5e-8)
+
+
+def counted(case, mode, counts):
+    """The counters' metrics. The calibration's workloads give CALIBRATION, and all others `counts`."""
+    if case.use == "sysbench-threads":
+        seconds, counts = {"nested": 5, "shadow": 26, None: 4}[mode], (1e7, 1e5)
+    elif case.use == "random-access":
+        seconds = 16 if case.params["pages"] == "huge" else {"nested": 24, "shadow": 21, None: 20}[mode]
+        counts = 10, 2e8 if mode == "nested" else 1e8
+    else:
+        seconds = 2
+    return {
+        "counted_time": seconds,
+        "context_switches": counts[0] / seconds,
+        "tlb_misses": counts[1] / seconds,
+    }
+
+
+@dataclass
+class Lab:
+    counts: dict = field(default_factory=dict)
+    """Switches and misses, by workload."""
+    value: object = lambda case, platform: 1.0
+    """Of every other metric; None fails the trial."""
+    has_counters: bool = True
+    survey: object = field(default_factory=sgx_host)
+    hosts: list = field(default_factory=lambda: [Host("lab1", "lab1,")])
+    kernel: str = "6.12"
+    stop_after: float = math.inf
+    visits: list = field(default_factory=list)
+
+    def install(self, monkeypatch):
+        for module in (run, advise):
+            monkeypatch.setattr(module, "experiment_hosts", lambda *_: self.hosts)
+        monkeypatch.setattr(run, "_ready_loops", self._check)
+        monkeypatch.setattr(run, "_run_loops", self._run)
+        return self
+
+    def steps(self):
+        """The visits since it was last asked, counted by folder."""
+        names, self.visits = [name if "lab1-" not in name else "calibration" for name in self.visits], []
+        return {name: names.count(name) for name in names}
+
+    def _check(self, hosts, manifest, options, stack):
+        self._planner = JobPlanner(manifest, hosts[0].name, self.survey, privileged=True)
+        self._planner.check()
+        return []
+
+    def _run(self, loops, directory, sources):
+        manifest = directory.manifest
+        for owed in owed_visits(manifest.experiment, directory.counted_visits(), ""):
+            if len(self.visits) >= self.stop_after:
+                return [], True
+            self.visits.append(directory.path.name)
+            add_visit(
+                directory,
+                owed.platform.name,
+                owed.round,
+                *(self._trial(case, owed) for case in owed.cases),
+                host=self.hosts[0].name,
+                machine=self.survey.machine,
+                omissions=conditions(owed.platform, self.survey, manifest.allow_fallback).omissions,
+                provenance={"host": {"kernel": self.kernel}},
+            )
+        return [], False
+
+    def _trial(self, case, owed):
+        platform, warnings = owed.platform, {}
+        mode = platform.host["paging"] if platform.guest else None
+        if (value := self.value(case, platform)) is None:
+            return trial({}, case, status="failed", reason="it crashed")
+        noise = 1 + 0.002 * (-1) ** owed.round * (mode == "nested")
+        values = dict.fromkeys(case.metrics, value * noise)
+        if case.counters:
+            values |= counted(case, mode, self.counts.get(case.workload, (1000, 1e8)))
+            if not self.has_counters:
+                del values["tlb_misses"]
+                warnings = NO_COUNTER
+        return trial({name: [one] for name, one in values.items()}, case, observed={"warnings": warnings})
