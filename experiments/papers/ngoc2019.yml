@@ -202,19 +202,39 @@ items:
 
   - name: Figure 15
     title: Context switches and TLB misses per second
-    untestable: &counters sgxlab cannot yet count TLB misses and context switches.
+    experiment: calibration
+    rows: {metric: [context_switches, tlb_misses]}
+    draw: bars
+    method: >-
+      The paper counted both with perf on the host. We count misses of data loads there, in guest mode only, and switches
+      inside the guest, where the host cannot see them. The memory run walks 256 MiB, and its counts include its set-up.
     claims:
-      - {says: "TLB misses in the memory run, nested paging against bare metal", published: 2x, tolerance: 25%}
-      - {says: "TLB misses in the threads run, nested paging against bare metal", published: 37x, tolerance: 50%}
-      - {says: "TLB misses in the threads run, shadow paging against bare metal", published: 100x, tolerance: 50%}
+      - {says: "TLB misses in the memory run, nested paging against bare metal",
+         of: {workload: random-access, pages: small, metric: tlb_misses, platform: nested}, over: *host,
+         published: 2x, tolerance: 25%}
+      - {says: "TLB misses in the memory run, shadow paging is like bare metal",
+         of: {workload: random-access, pages: small, metric: tlb_misses, platform: shadow}, over: *host,
+         published: 1x, tolerance: 25%}
+      - {says: "TLB misses in the threads run, nested paging against bare metal",
+         of: {workload: sysbench-threads, metric: tlb_misses, platform: nested}, over: *host,
+         published: 37x, tolerance: 50%}
+      - {says: "TLB misses in the threads run, shadow paging against bare metal",
+         of: {workload: sysbench-threads, metric: tlb_misses, platform: shadow}, over: *host,
+         published: 100x, tolerance: 50%}
 
   - name: Table 1
     title: The selector's k for six workloads
-    untestable: *counters
+    experiment: selector
+    calibration: calibration
+    rows: {metric: [context_switches, tlb_misses]}
+    draw: none
+    method: >-
+      The paper does not say on which platform it counted; we count the calibration and the workloads in the nested
+      guest. It ran only nginx in both modes; we measure all six.
     claims:
-      - {says: File I/O through mmap, published: 1.116x, tolerance: 25%}
-      - {says: File I/O, published: 0.628x, tolerance: 25%}
-      - {says: File I/O with fsync, published: 0.220x, tolerance: 25%}
-      - {says: Random memory reads, published: 1.138x, tolerance: 25%}
-      - {says: MySQL OLTP reads, published: 0.509x, tolerance: 25%}
-      - {says: nginx with empty replies, published: 0.350x, tolerance: 25%}
+      - {says: File I/O through mmap, of: {workload: file-mmap}, published: 1.116x, tolerance: 25%}
+      - {says: File I/O, of: {workload: file-io}, published: 0.628x, tolerance: 25%}
+      - {says: File I/O with fsync, of: {workload: file-fsync}, published: 0.220x, tolerance: 25%}
+      - {says: Random memory reads, of: {workload: random-reads}, published: 1.138x, tolerance: 25%}
+      - {says: MySQL OLTP reads, of: {workload: oltp-read}, published: 0.509x, tolerance: 25%}
+      - {says: nginx with empty replies, of: {workload: nginx-empty}, published: 0.350x, tolerance: 25%}

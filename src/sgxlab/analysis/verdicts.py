@@ -5,11 +5,16 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from sgxlab.analysis import caveats
+from sgxlab.analysis.advisor_costs import Cost, guests_alike, in_mode, relative_cost
+from sgxlab.analysis.advisor_formula import NESTED, SHADOW
+from sgxlab.analysis.advisor_prediction import calibration_of, predicted_k, profile_of
 from sgxlab.analysis.caveats import Caveat
 from sgxlab.analysis.generations import unlike_cpu
 from sgxlab.analysis.queries import Answer, Measured, NoAnswer, answer
 from sgxlab.analysis.ratios import Ratio
+from sgxlab.spec.experiment import Case, Platform
 from sgxlab.spec.paper import Claim, Item, Paper
+from sgxlab.spec.selection import cells
 
 
 class Verdict(StrEnum):
@@ -46,6 +51,8 @@ class Judgement:
     """The kinds of statistical warning on the rows behind it."""
     cpu_note: str = ""
     hosts: str = ""
+    cost: Cost | None = None
+    """Beside a k: nested paging against shadow paging, as measured."""
 
 
 def weigh(claim: Claim, estimate: Ratio) -> tuple[Verdict, str]:
@@ -72,16 +79,57 @@ def weigh(claim: Claim, estimate: Ratio) -> tuple[Verdict, str]:
 def judge(paper: Paper, item: Item, claim: Claim, testbed: Testbed) -> Judgement:
     if not item.experiment:
         return Judgement(claim, Verdict.NOT_TESTABLE, item.untestable)
-    names = [item.experiment, claim.over_experiment or item.experiment]
+    names = [item.experiment, item.calibration or claim.over_experiment or item.experiment]
     general = {caveat for name in names for caveat in testbed.caveats.get(name, ())}
     try:
-        found = answer(item, claim, *(_measured(testbed, name) for name in names))
+        if item.calibration:
+            found = _k(item, claim, testbed, *names)
+        else:
+            found = answer(item, claim, *(_measured(testbed, name) for name in names))
     except NoAnswer as lack:
         barred = _bar(general)
         verdict = Verdict.NOT_TESTABLE if barred or lack.lasting else Verdict.NOT_RESOLVED
-        return Judgement(claim, verdict, f"{barred} {lack}".strip(), hosts=testbed.hosts)
-    judgement = _of_answer(claim, found)
-    return replace(judgement, cpu_note=unlike_cpu(testbed.cpu, item.cpu or paper.cpu), hosts=testbed.hosts)
+        judgement = Judgement(claim, verdict, f"{barred} {lack}".strip())
+    else:
+        judgement = replace(_of_answer(claim, found), cpu_note=unlike_cpu(testbed.cpu, item.cpu or paper.cpu))
+    if item.calibration and item.experiment in testbed.measured:
+        judgement = _with_cost(judgement, item, testbed.measured[item.experiment])
+    return replace(judgement, hosts=testbed.hosts)
+
+
+def _in_both_modes(item: Item, claim: Claim, ours: Measured) -> tuple[Case, Platform, Platform]:
+    chosen = cells(ours.experiment, item.rows | claim.of)
+    found = [
+        (case, nested, shadow)
+        for guests in guests_alike(ours.experiment, "paging")
+        if (nested := in_mode(guests, NESTED)) and (shadow := in_mode(guests, SHADOW))
+        for case in {cell.case.key: cell.case for cell in chosen if cell.platform == nested.name}.values()
+    ]
+    if len(found) != 1:
+        raise NoAnswer("The experiment as it ran has no single such case in both paging modes.", lasting=True)
+    return found[0]
+
+
+def _k(item: Item, claim: Claim, testbed: Testbed, experiment: str, calibration: str) -> Answer:
+    ours = _measured(testbed, experiment)
+    case, nested, _ = _in_both_modes(item, claim, ours)
+    profile = profile_of(ours, case, nested)
+    host = calibration_of(_measured(testbed, calibration))
+    return Answer([predicted_k(host, profile)], profile.rows + host.rows)
+
+
+def _with_cost(judgement: Judgement, item: Item, ours: Measured) -> Judgement:
+    try:
+        cost = relative_cost(ours, *_in_both_modes(item, judgement.claim, ours))
+    except NoAnswer as lack:
+        own = "" if str(lack) in judgement.reason else f" Not measured: {lack}"
+        return replace(judgement, reason=judgement.reason + own)
+    return replace(
+        judgement,
+        cost=cost,
+        caveats=list(dict.fromkeys(judgement.caveats + caveats.labels(cost.caveats))),
+        warnings=list(dict.fromkeys(judgement.warnings + cost.warnings)),
+    )
 
 
 def _measured(testbed: Testbed, experiment: str) -> Measured:

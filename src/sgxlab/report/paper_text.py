@@ -3,6 +3,8 @@
 import textwrap
 from collections.abc import Callable
 
+from sgxlab.analysis.advisor_formula import paging_for
+from sgxlab.analysis.advisor_paging import outcome, winner
 from sgxlab.analysis.verdicts import Judgement
 from sgxlab.report import exports, latex, wording
 from sgxlab.report.paper_results import JudgedItem, PaperResults, tally
@@ -10,6 +12,11 @@ from sgxlab.report.paper_results import JudgedItem, PaperResults, tally
 _COLUMNS = (
     *("paper", "item", "claim", "hosts", "published", "published_low", "published_high", "tolerance", "unit"),
     *("ours_least", "ours_most", "low", "high", "verdict", "reason", "caveats", "warnings", "cpu", "method"),
+    *("predicted_paging", "measured", "measured_low", "measured_high", "measured_metric", "measured_paging"),
+)
+MEASURED_NOTE = (
+    "Measured is the whole cost under nested paging over that under shadow paging. "
+    "k covers only switches and misses, so compare their sides of 1, not their sizes."
 )
 
 
@@ -38,6 +45,18 @@ def ours(judgement: Judgement) -> str:
 def interval(judgement: Judgement) -> str:
     bounds = _bounds(judgement)
     return " to ".join(map(_writer(judgement), bounds)) if bounds else "-"
+
+
+def measured(judgement: Judgement) -> str:
+    if not judgement.cost:
+        return "-"
+    ratio = judgement.cost.ratio
+    ends = " to ".join(f"{wording.ratio(end)}x" for end in (ratio.low, ratio.high) if end is not None)
+    return f"{wording.ratio(ratio.value)}x ({ends or 'no interval'})"
+
+
+def measured_outcome(judgement: Judgement) -> str:
+    return f"by {judgement.cost.metric}: {outcome(judgement.cost)}" if judgement.cost else ""
 
 
 def says(judgement: Judgement) -> str:
@@ -69,7 +88,15 @@ def _record(judged: JudgedItem, judgement: Judgement) -> dict[str, object]:
         ),
         " ".join(filter(None, [claim.method, *methods(judged)])),
     )
-    return dict(zip(_COLUMNS, cells, strict=True))
+    return dict(zip(_COLUMNS, (*cells, *_selector_cells(judged, judgement)), strict=True))
+
+
+def _selector_cells(judged: JudgedItem, judgement: Judgement) -> tuple[object, ...]:
+    k, cost = judgement.estimates if judged.item.calibration else [], judgement.cost
+    predicted = paging_for(k[0].value) if k else None
+    if not cost:
+        return predicted, *[None] * 5
+    return predicted, cost.ratio.value, cost.ratio.low, cost.ratio.high, cost.metric, winner(cost)
 
 
 def as_latex(judged: JudgedItem) -> str:
@@ -78,10 +105,19 @@ def as_latex(judged: JudgedItem) -> str:
     caption = " ".join([f"{item.name} of {judged.paper.citation}: {item.title}.", item.method, *notes])
     caution = "; ".join(dict.fromkeys(label for one in judgements for label in one.caveats))
     lines = [[says(one), one.claim.published, ours(one), interval(one), one.verdict] for one in judgements]
-    columns = "".join(rf"p{{{share}\linewidth}}" for share in (0.25, 0.13, 0.13, 0.16, 0.14))
-    return latex.booktabs(
-        caption, caution, columns, ["claim", "published", "ours", "95% interval", "verdict"], lines
+    headings, shares = (
+        ["claim", "published", "ours", "95% interval", "verdict"],
+        [0.25, 0.13, 0.13, 0.16, 0.14],
     )
+    below = []
+    if item.calibration:
+        headings = ["claim", "published k", "our k", "95% interval", "verdict", "measured (95% interval)"]
+        shares = [0.16, 0.12, 0.08, 0.1, 0.14, 0.25]
+        for line, one in zip(lines, judgements, strict=True):
+            line.append(f"{measured(one)} {measured_outcome(one)}".strip())
+        below = [MEASURED_NOTE, *dict.fromkeys(one.reason for one in judgements if not one.estimates)]
+    columns = "".join(rf"p{{{share}\linewidth}}" for share in shares)
+    return latex.booktabs(caption, caution, columns, headings, lines, below)
 
 
 def verdicts_text(results: PaperResults, width: int) -> str:
@@ -97,8 +133,12 @@ def verdicts_text(results: PaperResults, width: int) -> str:
             lines += wrapped(note)
         for judged in (judged for judged in items if judged.judgements):
             lines += wrapped(f"{judged.item.name}: {judged.item.title}", 2)
-            for one in (one for one in judged.judgements if one.estimates):
-                numbers = f"published {one.claim.published}, ours {ours(one)} ({interval(one)})"
+            for one in (one for one in judged.judgements if one.estimates or one.cost):
+                numbers = f"published {one.claim.published}"
+                if one.estimates:
+                    numbers += f", ours {ours(one)} ({interval(one)})"
+                if one.cost:
+                    numbers += f"; nested over shadow measured {measured(one)} {measured_outcome(one)}"
                 lines += wrapped(f"{one.verdict}: {says(one)}: {numbers}", 4)
             unanswered = [f"{one.verdict}: {one.reason}" for one in judged.judgements if not one.estimates]
             lines += [line for reason in dict.fromkeys(unanswered) for line in wrapped(reason, 4)]

@@ -60,6 +60,8 @@ class Item(Section):
     name: str
     title: str
     experiment: FolderName | None = None
+    calibration: FolderName | None = None
+    """With it, each claim is the paging selector's k."""
     untestable: str = ""
     cpu: str = ""
     method: str = ""
@@ -73,7 +75,13 @@ class Item(Section):
         if bool(self.experiment) == bool(self.untestable):
             raise Invalid("an item needs `experiment` or `untestable`", "give one of them, not both")
         for claim in self.claims if self.experiment else []:
-            if (claim.number.unit is None) != bool(claim.over or claim.over_experiment):
+            if self.calibration:
+                if claim.number.unit or claim.over or claim.over_experiment or claim.minus or claim.each:
+                    raise Invalid(
+                        f"with `calibration`, {shown(claim.says)} must be a k",
+                        "give it only `of`, and a ratio such as 1.1x",
+                    )
+            elif (claim.number.unit is None) != bool(claim.over or claim.over_experiment):
                 cause = f"{shown(claim.published)} does not fit its query"
                 raise Invalid(cause, "a ratio needs `over`, and a number with a unit must have none")
         return self
@@ -83,6 +91,7 @@ class Item(Section):
         if not self.experiment:
             return []
         needed = [(self.experiment, self.rows)]
+        needed += [(self.calibration, {})] if self.calibration else []
         for claim in self.claims:
             own = self.rows | claim.of
             needed += [(self.experiment, own), (claim.over_experiment or self.experiment, own | claim.over)]
