@@ -16,6 +16,8 @@ def summary_text(results: Results, width: int) -> str:
     lines = _wrap(results.manifest.experiment.title, width)
     for label, sentence in results.caveats.items():
         lines += _wrap(f"{label.upper()}: {sentence}", width)
+    for platform in (one for one in results.manifest.experiment.platforms if one.advice):
+        lines += _wrap(f"{platform.name} has {platform.host['paging']} paging. {platform.advice}", width)
     doubts = condensed(results.rows)
     for group in results.groups:
         lines += ["", *_table(tabulate(group, doubts), width)]
