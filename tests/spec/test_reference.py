@@ -1,4 +1,4 @@
-"""docs/experiments.md says what the models say."""
+"""docs/experiments.md and docs/applications.md say what the models say."""
 
 import re
 
@@ -7,9 +7,16 @@ import pytest
 from sgxlab import assets
 from sgxlab.spec.file import ExperimentFile, MetricSection, PlatformSection, WorkloadSection
 from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
+from sgxlab.workloads.application import Application
 from sgxlab.workloads.table import BUILT_IN
 
 REFERENCE = assets.path("docs", "experiments.md").read_text()
+
+
+def page_of(name):
+    return assets.path(
+        "docs", "applications.md" if isinstance(BUILT_IN.get(name), Application) else "experiments.md"
+    )
 
 
 def section_table(section):
@@ -37,12 +44,13 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_reference_holds_the_table_of(name):
-    assert f"\n{TABLES[name]}\n\n" in REFERENCE, f"docs/experiments.md should hold:\n{TABLES[name]}"
+    page = page_of(name)
+    assert f"\n{TABLES[name]}\n\n" in page.read_text(), f"docs/{page.name} should hold:\n{TABLES[name]}"
 
 
 def test_every_built_in_has_a_heading():
-    headings = " ".join(re.findall("^### .*", REFERENCE, re.MULTILINE))
-    assert [name for name in BUILT_IN if f"`{name}`" not in headings] == []
+    missing = [n for n in BUILT_IN if not re.search(f"^### .*`{n}`", page_of(n).read_text(), re.MULTILINE)]
+    assert missing == []
 
 
 def test_the_example_loads(load):

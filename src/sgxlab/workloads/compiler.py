@@ -42,7 +42,7 @@ class Gcc(Application):
         return Effort(samples=3, warmup=1)
 
     def run_seconds(self, params: Params) -> float:
-        return 0.1 + int(params["lines"]) * (50e-6 if params["build"] == "O0" else 300e-6)
+        return 0.1 + int(params["lines"]) * (40e-6 if params["build"] == "O0" else 300e-6)
 
     def quicken(self, case: Case) -> Case:
         return at_most(super().quicken(case), lines=count_level(10_000))

@@ -9,13 +9,14 @@ from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Factor, counts, sizes, words
 from sgxlab.spec.values import MIB
-from sgxlab.workloads.application import RUNTIME, Application
+from sgxlab.workloads.application import RUNTIME
 from sgxlab.workloads.family import Needs
 from sgxlab.workloads.http_servers import METRICS, PAGE, SERVERS, Replies, failure_warnings
 from sgxlab.workloads.program import Program
 from sgxlab.workloads.result import Execution, UnusableOutput
 from sgxlab.workloads.sizing import at_most, count_level, seconds_level, whole_seconds
-from sgxlab.workloads.tool_output import figures, require, require_headroom
+from sgxlab.workloads.tool_output import figures, require
+from sgxlab.workloads.under_load import UnderLoad, saturation
 
 _MOST_PER_SECOND = 100_000
 # One ab has one thread and is no faster than these servers, so the clients are shared among one for each CPU.
@@ -44,7 +45,7 @@ _FIGURES = {
 } | {f"{n}%": rf"^{n},(\d+\.\d+)\n" for n in range(1, 100)}
 
 
-class WebServer(Application):
+class WebServer(UnderLoad):
     summary = "lighttpd, Apache or nginx, under a number of concurrent clients"
     parameters = (
         RUNTIME,
@@ -85,8 +86,10 @@ class WebServer(Application):
                 raise UnusableOutput(f"none of ab's {report['requests']:.0f} requests succeeded")
             if report["bytes"] < report["good"] * size:
                 raise UnusableOutput(f"{report['good']:.0f} replies held only {report['bytes']:.0f} bytes")
-            require_headroom("ab", (report["user"] + report["system"]) / report["seconds"], 1)
         return _together(reports).samples
+
+    def generator_limit(self, case: Case, execution: Execution) -> str | None:
+        return saturation("ab", max((r["user"] + r["system"]) / r["seconds"] for r in _reports(execution)), 1)
 
     def observe(self, case: Case, executions: list[Execution]) -> dict[str, Any]:
         runs = [_together(_reports(execution)) for execution in executions]

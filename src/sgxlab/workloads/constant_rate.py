@@ -9,13 +9,13 @@ from sgxlab.spec.catalog import Params
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Factor, counts, sizes
 from sgxlab.spec.values import MIB
-from sgxlab.workloads.application import RUNTIME, Application
+from sgxlab.workloads.application import RUNTIME
 from sgxlab.workloads.family import Needs
 from sgxlab.workloads.http_servers import METRICS, NGINX_WITH_TLS, PAGE, Replies, failure_warnings
 from sgxlab.workloads.program import Program
 from sgxlab.workloads.result import Execution, UnusableOutput
 from sgxlab.workloads.sizing import at_most, count_level, seconds_level, whole_seconds
-from sgxlab.workloads.tool_output import require_headroom
+from sgxlab.workloads.under_load import UnderLoad, had_idle_cpus, saturation
 
 _BACKLOG_SECONDS = 2
 """Of requests that may wait for an answer. Without a bound, a slow server would exhaust the generator's memory."""
@@ -28,7 +28,7 @@ _ATTACK = (
 )
 
 
-class NginxTls(Application):
+class NginxTls(UnderLoad):
     summary = "nginx terminating TLS, under requests at a constant rate"
     parameters = (
         RUNTIME,
@@ -72,13 +72,15 @@ class NginxTls(Application):
             raise UnusableOutput(f"no request succeeded: {'; '.join(report.messages[:3])}")
         if report.received < good * size or (report.received > good * size and not report.replies.errors):
             raise UnusableOutput(f"{good} replies held {report.received} bytes, not {size} each")
-        require_headroom("Vegeta", execution.busy_cpus, execution.cpus)
-        if report.fell_short(case.params) and not report.is_backlogged:
-            raise UnusableOutput(
-                f"void: Vegeta sent only {report.sent} of {_planned(case.params)} requests, "
-                "though the server kept up; give it idle CPUs"
-            )
         return report.replies.samples
+
+    def generator_limit(self, case: Case, execution: Execution) -> str | None:
+        report = _Report.of(execution)
+        if report.fell_short(case.params) and not report.is_backlogged:
+            return f"Vegeta sent only {report.sent} of {_planned(case.params)} requests, though the server kept up"
+        if report.fell_behind(case.params) and not had_idle_cpus(execution):
+            return "replies fell behind while Vegeta's CPUs were hardly ever idle"
+        return saturation("Vegeta", execution.busy_cpus, execution.cpus)
 
     def observe(self, case: Case, executions: list[Execution]) -> dict[str, Any]:
         reports = [_Report.of(execution) for execution in executions]
@@ -96,6 +98,10 @@ def _planned(params: Params) -> int:
     return int(params["rate"]) * int(params["duration"])
 
 
+def _slack_seconds(params: Params) -> float:
+    return max(_SHORTFALL * int(params["duration"]), _LATE_END_SECONDS)
+
+
 @dataclass(frozen=True)
 class _Report:
     replies: Replies
@@ -103,6 +109,8 @@ class _Report:
     received: int
     """Bytes of bodies."""
     longest_seconds: float
+    seconds: float
+    """From the first request to the last reply."""
     messages: list[str]
 
     @staticmethod
@@ -112,7 +120,8 @@ class _Report:
             sent, good = int(report["requests"]), int(report["status_codes"].get("200", 0))
             median, p99, longest = (report["latencies"][name] / 1e6 for name in ("50th", "99th", "max"))
             replies = Replies(good, sent - good, float(report["throughput"]), median, p99)
-            return _Report(replies, sent, int(report["bytes_in"]["total"]), longest / 1e3, report["errors"])
+            received, seconds = int(report["bytes_in"]["total"]), (report["duration"] + report["wait"]) / 1e9
+            return _Report(replies, sent, received, longest / 1e3, seconds, report["errors"])
         except (ValueError, KeyError, TypeError):
             raise UnusableOutput(f"Vegeta's report is incomplete: {execution.stdout[-200:]!r}") from None
 
@@ -121,5 +130,7 @@ class _Report:
         return self.longest_seconds >= 0.9 * _BACKLOG_SECONDS
 
     def fell_short(self, params: Params) -> bool:
-        slack = max(_SHORTFALL * _planned(params), _LATE_END_SECONDS * int(params["rate"]))
-        return self.sent + 1 < _planned(params) - slack
+        return self.sent + 1 < _planned(params) - _slack_seconds(params) * int(params["rate"])
+
+    def fell_behind(self, params: Params) -> bool:
+        return self.fell_short(params) or self.seconds > int(params["duration"]) + _slack_seconds(params)

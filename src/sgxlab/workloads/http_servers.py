@@ -81,8 +81,8 @@ END
 # Apache refuses to serve as root, and no other user may enter root's working directory from above.
 _APACHE_AS_ROOT = """
 if (( EUID == 0 )); then
-    chmod -R a+rX .
-    printf '%s\\n' 'User #65534' 'Group #65534' "ChrootDir \\"$PWD\\"" 'DocumentRoot /site' >> server.conf
+    chmod -R a+rX site
+    printf '%s\\n' 'User #65534' 'Group #65534' "ChrootDir \\"$PWD/site\\"" 'DocumentRoot /' >> server.conf
 fi
 """
 

@@ -5,12 +5,12 @@ from sgxlab.spec.experiment import Case, Gramine
 from sgxlab.spec.factors import Factor, counts, size_level, sizes
 from sgxlab.spec.values import GIB, MIB
 from sgxlab.workloads import sysbench
-from sgxlab.workloads.application import RUNTIME, Application
+from sgxlab.workloads.application import RUNTIME
 from sgxlab.workloads.family import Needs
 from sgxlab.workloads.program import Program
 from sgxlab.workloads.result import Execution
 from sgxlab.workloads.sizing import at_most, count_level, enclave_for, require_disk
-from sgxlab.workloads.tool_output import require_headroom
+from sgxlab.workloads.under_load import UnderLoad, saturation
 
 _READS_IN_A_TRANSACTION = 14
 _DISK_PER_ROW = 400
@@ -62,7 +62,7 @@ found=$(mariadb --no-defaults --protocol=tcp --host="$SGXLAB_ADDRESS" --port="$S
 """
 
 
-class SysbenchDatabase(Application):
+class SysbenchDatabase(UnderLoad):
     summary = "sysbench's read-only OLTP test, on MariaDB"
     parameters = (
         RUNTIME,
@@ -118,8 +118,10 @@ class SysbenchDatabase(Application):
         events, threads = int(case.params["events"]), int(case.params["threads"])
         expected = {"reads": events * _READS_IN_A_TRANSACTION, "errors": 0, "reconnects": 0}
         found = sysbench.report(execution, _FIGURES, threads=threads, events=events, **expected)
-        require_headroom("sysbench", execution.busy_cpus, min(threads, execution.cpus))
         return {"time": [found["seconds"]], "throughput": [found["rate"]]}
+
+    def generator_limit(self, case: Case, execution: Execution) -> str | None:
+        return saturation("sysbench", execution.busy_cpus, min(int(case.params["threads"]), execution.cpus))
 
 
 def _load_seconds(params: Params) -> float:

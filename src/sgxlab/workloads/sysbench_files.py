@@ -64,6 +64,8 @@ class SysbenchFiles(Application):
         found = sysbench.report(
             execution, _FIGURES, threads=int(params["threads"]), events=int(params["events"])
         )
+        if (b"mmaped I/O" in execution.stdout) != (params["access"] == "mmap"):
+            raise UnusableOutput(f"sysbench did not reach its files through {params['access']}")
         if not (found["reads"] and found["writes"]):
             raise UnusableOutput("sysbench did not both read and write")
         if bool(found["fsyncs"]) != bool(params["fsync"]):

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 
 from sgxlab.workloads.result import UnusableOutput
 
-_BUSY = 0.9
-
 
 def figures(tool: str, output: bytes, patterns: Mapping[str, str]) -> dict[str, float]:
     text = output.decode(errors="replace")
@@ -20,12 +18,3 @@ def require(tool: str, found: Mapping[str, float], **expected: int) -> None:
     for name, number in expected.items():
         if found[name] != number:
             raise UnusableOutput(f"{tool} reports {found[name]:.0f} {name.replace('_', ' ')}, not {number}")
-
-
-def require_headroom(tool: str, busy_cpus: float, cpus: int) -> None:
-    """A load generator with no CPU to spare measures itself."""
-    if busy_cpus >= _BUSY * cpus:
-        raise UnusableOutput(
-            f"void: {tool} used {busy_cpus / cpus:.0%} of the {'CPU' if cpus == 1 else f'{cpus} CPUs'} that it "
-            "could, so it may be what was measured; lower the load, or send it from more CPUs or a load generator"
-        )

@@ -1,0 +1,70 @@
+"""Servers under a load generator. One that has no CPU time to spare measures itself, which voids the point."""
+
+import re
+from abc import abstractmethod
+from dataclasses import replace
+
+from sgxlab.executor.model import Trial
+from sgxlab.spec.experiment import Case
+from sgxlab.workloads.application import Application
+from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
+
+_BUSY = 0.9
+_QUICK = "This is a quick run."
+_TICKS = """
+ticks() { awk '
+    /^Cpus_allowed_list/ {
+        for (n = split($2, ranges, ","); n; n--) {
+            last = split(ranges[n], ends, "-")
+            for (cpu = +ends[1]; cpu <= +ends[last]; cpu++) own["cpu" cpu] = 1
+        }
+    }
+    $1 in own { idle += $5 + $6; for (n = 2; n <= 9; n++) all += $n }
+    END { printf "Ticks of these CPUs: %.0f idle of %.0f\\n", idle, all }' /proc/self/status /proc/stat >&2; }
+"""
+
+
+class UnderLoad(Application):
+    @abstractmethod
+    def generator_limit(self, case: Case, execution: Execution) -> str | None:
+        """Why the generator, not the server, may have set this run's numbers."""
+
+    def trial(self, case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
+        """A generator that others keep from its CPUs uses little time itself, so their idle time is noted."""
+        trial = super().trial(case, runtime, quick=quick, seed=seed)
+        *shell, client = trial["measure"]["argv"]
+        script = f"{_TICKS}ticks\n{{\n{client}\n}} && ticks" + f" && echo '{_QUICK}' >&2" * quick
+        return {**trial, "measure": {**trial["measure"], "argv": [*shell, script]}}
+
+    def parse(self, case: Case, runtime: str, executions: list[Execution]) -> Measurement:
+        """A quick run only warns. It publishes nothing, and on two CPUs it could never pass."""
+        measured = super().parse(case, runtime, executions)
+        warnings = dict(measured.observed.get("warnings", {}))
+        for execution in executions:
+            if limit := self.generator_limit(case, execution):
+                if _QUICK.encode() not in execution.stderr:
+                    raise UnusableOutput(
+                        f"void: {limit}; lower the load, or send it from more CPUs or a load generator"
+                    )
+                warnings["client saturated"] = "The client was the limit. A full run would void this point."
+            elif not had_idle_cpus(execution):
+                warnings["client's CPUs busy"] = (
+                    "They were idle under 10% of the time; the client may have waited."
+                )
+        return (
+            replace(measured, observed=measured.observed | {"warnings": warnings}) if warnings else measured
+        )
+
+
+def had_idle_cpus(execution: Execution) -> bool:
+    counts = re.findall(rb"^Ticks of these CPUs: (\d+) idle of (\d+)$", execution.stderr, re.MULTILINE)
+    if len(counts) != 2:
+        raise UnusableOutput("the idle time of the client's CPUs is missing")
+    idle, total = (int(after) - int(before) for before, after in zip(*counts, strict=True))
+    return idle >= (1 - _BUSY) * total
+
+
+def saturation(tool: str, busy_cpus: float, cpus: int) -> str | None:
+    if busy_cpus < _BUSY * cpus:
+        return None
+    return f"{tool} used {busy_cpus / cpus:.0%} of the {'CPU' if cpus == 1 else f'{cpus} CPUs'} that it could"
