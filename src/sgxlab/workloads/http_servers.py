@@ -107,7 +107,7 @@ class HttpServer:
         )
 
 
-_START_NGINX = 'nginx -e stderr -p "$PWD" -c server.conf'
+_START_NGINX = '/usr/sbin/nginx -e stderr -p "$PWD" -c server.conf'
 NGINX_WITH_TLS = HttpServer(
     frozenset({"nginx", "openssl"}),
     _START_NGINX,
@@ -115,10 +115,12 @@ NGINX_WITH_TLS = HttpServer(
     ("certificate.pem", "key.pem"),
 )
 SERVERS = {
-    "lighttpd": HttpServer(frozenset({"lighttpd"}), "lighttpd -D -f server.conf", lambda _: _LIGHTTPD),
+    "lighttpd": HttpServer(
+        frozenset({"lighttpd"}), "/usr/sbin/lighttpd -D -f server.conf", lambda _: _LIGHTTPD
+    ),
     "apache": HttpServer(
         frozenset({"apache2-bin"}),
-        'apache2 -D FOREGROUND -d "$PWD" -f server.conf',
+        '/usr/sbin/apache2 -D FOREGROUND -d "$PWD" -f server.conf',
         lambda runtime: _APACHE + _APACHE_AS_ROOT * (runtime == "native"),
         tuple(_APACHE_MODULES),
     ),

@@ -44,7 +44,8 @@ END
 (( EUID )) || echo user=root >> server.cnf
 mkdir data
 mariadb-install-db --defaults-file=server.cnf --datadir=./data --skip-test-db --auth-root-authentication-method=normal
-mariadbd --defaults-file=server.cnf --skip-networking --innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0 &
+/usr/sbin/mariadbd --defaults-file=server.cnf --skip-networking \\
+    --innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0 &
 administer() {{ mariadb --no-defaults --socket=data/socket --user=root --skip-ssl -e "$1"; }}
 until administer 'DO 0' 2> /dev/null; do kill -0 $!; sleep 0.2; done
 administer 'CREATE DATABASE sbtest'
@@ -53,7 +54,9 @@ administer "CREATE USER reader; GRANT SELECT ON sbtest.* TO reader;
     DELETE FROM mysql.global_priv WHERE User NOT IN ('reader', 'mariadb.sys'); SHUTDOWN"
 wait $!
 """
-_SERVER = 'mariadbd --defaults-file=server.cnf --bind-address="$SGXLAB_ADDRESS" --port="$SGXLAB_PORT"'
+_SERVER = (
+    '/usr/sbin/mariadbd --defaults-file=server.cnf --bind-address="$SGXLAB_ADDRESS" --port="$SGXLAB_PORT"'
+)
 # Reading every row also fills the buffer pool.
 _COUNT_ROWS = """
 found=$(mariadb --no-defaults --protocol=tcp --host="$SGXLAB_ADDRESS" --port="$SGXLAB_PORT" --user=reader --skip-ssl \\
