@@ -176,12 +176,22 @@ items:
 
   - name: Figure 13
     title: nginx with TLS in an enclave, latency against throughput
-    untestable: sgxlab cannot yet run a server under load.
+    experiment: nginx-tls
+    rows: {metric: [latency, throughput]}
+    draw: load
+    method: >-
+      The paper kept only TLS in an enclave, through TaLoS, which is abandoned. We run all of nginx under Gramine, and
+      send the load with Vegeta, not wrk2. Its 5 minutes for a point are our 6 rounds of 50 s. We average over the
+      replies' sizes. The load crosses a network only if the inventory names a load generator.
     claims:
-      - {says: "Median latency at 1,000 req/s, nested paging", published: +4.1%, tolerance: 3%}
-      - {says: "Median latency at 1,000 req/s, shadow paging", published: +13.8%, tolerance: 5%}
-      - {says: "Median latency at 4,000 req/s, nested paging", published: +8.9%, tolerance: 5%}
-      - {says: "Median latency at 4,000 req/s, shadow paging", published: 2x, tolerance: 25%}
+      - {says: "Median latency at 1,000 req/s, nested paging", of: {metric: latency, rate: 1000, platform: nested},
+         over: *host, published: +4.1%, tolerance: 3%}
+      - {says: "Median latency at 1,000 req/s, shadow paging", of: {metric: latency, rate: 1000, platform: shadow},
+         over: *host, published: +13.8%, tolerance: 5%}
+      - {says: "Median latency at 4,000 req/s, nested paging", of: {metric: latency, rate: 4000, platform: nested},
+         over: *host, published: +8.9%, tolerance: 5%}
+      - {says: "Median latency at 4,000 req/s, shadow paging", of: {metric: latency, rate: 4000, platform: shadow},
+         over: *host, published: 2x, tolerance: 25%}
 
   - name: Figure 14
     title: The worst cases of nested and of shadow paging
