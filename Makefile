@@ -62,8 +62,8 @@ lint: setup-dev
 check: lint
 	$(BIN)/pytest -q -n 2 -m 'not vm and not full'
 
-test: check
-	$(BIN)/pytest -v --durations=10 -m 'vm and not full'
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadgroup --durations=10 -m 'not full'
 
 test-full: test
 	$(BIN)/pytest -v --durations=10 -m full

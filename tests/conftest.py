@@ -3,6 +3,14 @@ import os
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """They share one practice host, so one worker takes them all while the other does the rest."""
+    for item in items:
+        if item.get_closest_marker("vm"):
+            item.add_marker(pytest.mark.xdist_group("vm"))
+
+
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
     """Lets a session's local runs share one bundle."""

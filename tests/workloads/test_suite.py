@@ -9,6 +9,7 @@ from support.cli import sgxlab, summary, write
 from sgxlab import assets
 from sgxlab.store import RunDirectory
 from sgxlab.workloads import load_experiment, quicken
+from sgxlab.workloads.application import Application
 from sgxlab.workloads.table import BUILT_IN
 
 EVERYTHING = """
@@ -38,7 +39,9 @@ def test_each_runs_or_is_skipped_with_its_reason(own_machine, two_cpus):
     sgxlab("run", file, "-i", "localhost,", "--out", "out", "--quick", "--report")
 
     (visit,) = RunDirectory.open(own_machine / "out").visits()
-    assert {attempt.workload for attempt in visit.attempts} == BUILT_IN.keys()
+    assert {attempt.workload for attempt in visit.attempts} == {
+        name for name, workload in BUILT_IN.items() if not isinstance(workload, Application)
+    }
     assert {one.workload: one.reason.partition(";")[0] for one in visit.attempts if one.status != "ok"} == {
         "ecall": "switchless calls have no meaning without Intel's SDK",
         "lifecycle": "creating an enclave has no meaning without Intel's SDK",

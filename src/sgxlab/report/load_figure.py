@@ -17,6 +17,7 @@ from sgxlab.report.scales import number_axis, slant_long_ticks, spans_decades
 from sgxlab.report.sweeps import Sweep, sweeps_of
 
 MOST_PANELS = 4
+_OF_A_WHOLE_RUN = ("time", "startup", "run_time", "counted_time")
 _TIME_UNIT = re.compile(r"[mun\u00b5\u03bc]?s(ec)?|(milli|micro|nano)?seconds|cycles", re.IGNORECASE)
 _RATE_UNIT = re.compile(r".*(/ ?(s|sec|second|min)|[bfoqrt]ps|hz)", re.IGNORECASE)
 _LOAD = re.compile("rate|concurrency|clients|connections|threads|workers|users|load", re.IGNORECASE)
@@ -55,9 +56,8 @@ def _trial(row: Row) -> tuple[str, ...]:
 
 
 def _is_latency(row: Row) -> bool:
-    """`time` is how long a whole command took."""
     timed = _TIME_UNIT.fullmatch(row.unit) or "latency" in row.metric.lower()
-    return bool(timed) and row.metric != "time" and row.better == "lower"
+    return bool(timed) and row.metric not in _OF_A_WHOLE_RUN and row.better == "lower"
 
 
 def _is_rate(row: Row) -> bool:
