@@ -72,7 +72,9 @@ def test_a_missing_package_is_refused_or_skips_its_trials(run_here):
 def test_counters_come_from_a_run_of_their_own_and_are_never_zero_for_unavailable(run_here):
     run = run_here(f"""
         - name: naps
-          command: echo "run$SGX_DBG_OPTIN" >> '{Path("log").absolute()}'; python3 -Sc 'import time; [time.sleep(0.001) for _ in range(1000)]'
+          command: |
+            echo "run$SGX_DBG_OPTIN" >> '{Path("log").absolute()}'
+            python3 -Sc 'import time; [time.sleep(0.001) for _ in range(1000)]'
           counters: on
     """)
     counted = run.attempts[0].observed["counters"]

@@ -50,7 +50,9 @@ def flattened(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 
 def _work(row: Row) -> dict[str, Any]:
     metric = row.case.metrics[row.metric]
-    return row.case.model_dump(exclude=_NOT_WORK) | {"pattern": (metric.pattern, metric.json_field, metric.match)}
+    return row.case.model_dump(exclude=_NOT_WORK) | {
+        "pattern": (metric.pattern, metric.json_field, metric.match)
+    }
 
 
 def _of_platforms(old: Platform, new: Platform) -> list[str]:

@@ -1,6 +1,5 @@
 """Gives a host, its guests and its load generator the packages and tools that an experiment needs."""
 
-import logging
 from collections.abc import Set
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from sgxlab.lab.inventory import Host
 from sgxlab.lab.vegeta import vegeta
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Case, Experiment
-
-log = logging.getLogger(__name__)
 
 _TOOLS = {"vegeta": vegeta}
 
@@ -42,7 +39,6 @@ def _provide(
     """Returns why each package that stays missing is."""
     host, missing = connection.host, _missing(connection, packages)
     if missing and may_install:
-        log.info("Installing %s on %s", ", ".join(missing), host.name)
         applications.install_packages(host, missing)
         return {}
     if missing and not allow_fallback:
