@@ -72,7 +72,9 @@ class NginxTls(UnderLoad):
             raise UnusableOutput(f"no request succeeded: {'; '.join(report.messages[:3])}")
         if report.received < good * size or (report.received > good * size and not report.replies.errors):
             raise UnusableOutput(f"{good} replies held {report.received} bytes, not {size} each")
-        return report.replies.samples
+        # Vegeta's own figure leaves out the interval after the last request, and so can exceed the rate.
+        throughput = good / max(report.seconds, int(case.params["duration"]))
+        return replace(report.replies, throughput=throughput).samples
 
     def generator_limit(self, case: Case, execution: Execution) -> str | None:
         report = _Report.of(execution)
