@@ -139,7 +139,8 @@ def verdicts_text(results: PaperResults, width: int) -> str:
                     numbers += f", ours {ours(one)} ({interval(one)})"
                 if one.cost:
                     numbers += f"; nested over shadow measured {measured(one)} {measured_outcome(one)}"
-                lines += wrapped(f"{one.verdict}: {says(one)}: {numbers}", 4)
+                caution = f" [{'; '.join(one.caveats)}]" if one.caveats else ""
+                lines += wrapped(f"{one.verdict}: {says(one)}: {numbers}{caution}", 4)
             unanswered = [f"{one.verdict}: {one.reason}" for one in judged.judgements if not one.estimates]
             lines += [line for reason in dict.fromkeys(unanswered) for line in wrapped(reason, 4)]
     return "\n".join(lines).strip("\n")
