@@ -4,10 +4,10 @@ from collections.abc import Set
 from pathlib import Path
 
 from sgxlab import workloads
-from sgxlab.errors import SgxlabError
+from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab import applications
 from sgxlab.lab.connection import Connection
-from sgxlab.lab.inventory import Host
+from sgxlab.lab.inventory import Host, load_generators
 from sgxlab.lab.vegeta import vegeta
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Case, Experiment
@@ -47,6 +47,19 @@ def _provide(
             f"run `sudo apt-get install {' '.join(missing)}` there, or pass --allow-fallback to skip those trials",
         )
     return {name: f"{host.name} lacks the package {name}" for name in missing}
+
+
+def generators_for(hosts: list[Host], cases: list[Case]) -> list[Host]:
+    """One for each host, or none. Two hosts' loads on one machine would disturb each other."""
+    if not any(workloads.needs_of(case).serves for case in cases):
+        return []
+    generators = load_generators(hosts[0].inventory)
+    if 0 < len(generators) < len(hosts):
+        raise BadInput(
+            f"{len(hosts)} hosts would share {len(generators)} of [load_generators]",
+            "name one for each host, or choose fewer hosts with --limit",
+        )
+    return generators
 
 
 def require_bridge(host: str, survey: Survey) -> None:

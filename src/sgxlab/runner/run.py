@@ -13,12 +13,12 @@ from sgxlab import workloads
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab import emulated_host
 from sgxlab.lab.boot import booted_into
-from sgxlab.lab.inventory import Host, experiment_hosts, load_generators
+from sgxlab.lab.inventory import Host, experiment_hosts
 from sgxlab.lab.load_generator import borrowed
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.consent import require_consent
 from sgxlab.planning.jobs import JobPlanner
-from sgxlab.runner.equipment import tools
+from sgxlab.runner.equipment import generators_for, tools
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import (
     decided_paging,
@@ -170,19 +170,6 @@ def _ready_loops(
     return loops
 
 
-def _generators(hosts: list[Host], cases: list[Case]) -> list[Host]:
-    """One for each host, or none. Two hosts' loads on one machine would disturb each other."""
-    if not any(workloads.needs_of(case).serves for case in cases):
-        return []
-    generators = load_generators(hosts[0].inventory)
-    if 0 < len(generators) < len(hosts):
-        raise BadInput(
-            f"{len(hosts)} hosts would share {len(generators)} of [load_generators]",
-            "name one for each host, or choose fewer hosts with --limit",
-        )
-    return generators
-
-
 def _equip(
     hosts: list[Host],
     loops: list[HostLoop],
@@ -194,7 +181,7 @@ def _equip(
     """Adds the tools to `sources`."""
     found, lacking = tools(cases, manifest.allow_fallback)
     sources |= found
-    for loop, generator in zip_longest(loops, _generators(hosts, cases)[: len(loops)]):
+    for loop, generator in zip_longest(loops, generators_for(hosts, cases)[: len(loops)]):
         loop.equip(cases, generator, lacking)
         if generator:
             loop.use_generator(stack.enter_context(borrowed(generator, manifest.run_id, sources)))
