@@ -83,7 +83,9 @@ def test_the_summary_has_the_rows_of_the_command(run):
     rows = sgxlab.load(run.path).summary().select(list(printed[0])).to_dicts()
 
     for row in rows:
-        row |= {n: json.loads(row[n] or "null") for n in ("params", "factors", "baseline", "observed", "packages")}
+        row |= {
+            n: json.loads(row[n] or "null") for n in ("params", "factors", "baseline", "observed", "packages")
+        }
     assert rows == printed
     assert rows[1]["caveats"] == ["emulated practice run"]
 
