@@ -5,7 +5,7 @@ import json
 import pytest
 from support.cli import sgxlab
 
-pytestmark = pytest.mark.vm
+pytestmark = [pytest.mark.vm, pytest.mark.full]
 
 
 def test_doctor_boots_a_kernel_and_blames_only_the_cpu(practice):

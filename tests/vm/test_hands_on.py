@@ -3,7 +3,7 @@
 import pytest
 from support.cli import sgxlab, write
 
-pytestmark = pytest.mark.vm
+pytestmark = [pytest.mark.vm, pytest.mark.full]
 
 EXPERIMENT = """
     platforms: {vm: {host: {thp: never}, guest: {vcpus: 1}}}

@@ -5,7 +5,7 @@ from support.cli import sgxlab, summary, write
 
 from sgxlab.store import RunDirectory
 
-pytestmark = pytest.mark.vm
+pytestmark = [pytest.mark.vm, pytest.mark.full]
 
 EXPERIMENT = """
     rounds: 1

@@ -86,6 +86,7 @@ def test_a_round_of_the_paging_experiment_proves_every_platform(run_arguments, t
     assert "emulated practice run" in (tmp_path / "out/report/index.html").read_text().lower()
 
 
+@pytest.mark.full
 def test_placement_and_a_neighbour_are_proved_and_kernel_warnings_void_a_trial(run_arguments, tmp_path):
     sgxlab(*run_arguments(PLACED_WITH_A_NEIGHBOUR), status=1)
     visits = {visit.platform: visit for visit in RunDirectory.open(tmp_path / "out").visits()}
@@ -99,6 +100,7 @@ def test_placement_and_a_neighbour_are_proved_and_kernel_warnings_void_a_trial(r
         assert (visit.status, visit.settings["irq_affinity"]) == ("ok", "0")
 
 
+@pytest.mark.full
 def test_someone_elses_guest_stops_a_run_that_changes_the_host_and_flags_any_other(
     practice, run_arguments, tmp_path
 ):
@@ -133,6 +135,7 @@ def test_the_host_is_restored_when_the_executor_is_killed(practice, run_argument
         assert "the executor was killed" in controller.stdout.read()
 
 
+@pytest.mark.full
 def test_the_host_is_restored_when_a_guest_cannot_start(practice, run_arguments):
     practice.root("cd /var/lib/libvirt/images/sgxlab && mv images hidden")
     try:
