@@ -17,8 +17,13 @@ def destroy_if_ours(name: str, run_id: str) -> None:
     """A name proves nothing: a guest is ours only if its metadata carries the run's id."""
     if name not in virsh("list", "--name").splitlines():
         return
-    if re.search(rf"<sgxlab:run [^>]*id=.{re.escape(run_id)}['\"]", virsh("dumpxml", name)):
-        virsh("destroy", name)
+    try:
+        if re.search(rf"<sgxlab:run [^>]*id=.{re.escape(run_id)}['\"]", virsh("dumpxml", name)):
+            virsh("destroy", name)
+    except Failure:
+        # A guest ends by itself once its trial runner has, and may have done so just now.
+        if name in virsh("list", "--name").splitlines():
+            raise
 
 
 def qemu_pid(name: str) -> int:
