@@ -2,18 +2,15 @@
 
 import base64
 import json
-import os
 import re
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support.apt_sandbox import AptSandbox, Signer, publish, stand_in
 from support.intel_site import serving
 from support.lab import changed
+from support.playbooks import play_locally
 
-from sgxlab import assets
 from sgxlab.lab.gramine_source import gramine_variables
 from sgxlab.lab.inventory import Host
 
@@ -69,19 +66,7 @@ def install(tmp_path, site, sandbox):
             "sgxlab_gramine_url": f"{site.url}/makers/",
             "sgxlab_intel_url": f"{site.url}/intel",
         }
-        done = subprocess.run(
-            [
-                *(Path(sys.executable).with_name("ansible-playbook"), tmp_path / "play.yml", *options),
-                *("-i", "localhost,", "-c", "local", "-e", json.dumps(given | variables)),
-            ],
-            cwd=assets.ROOT,
-            env={**os.environ, **sandbox.environment, "LC_ALL": "C.UTF-8"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout
+        return play_locally(tmp_path / "play.yml", options, given | variables, sandbox.environment, status)
 
     return run
 

@@ -1,16 +1,12 @@
 """The SDK's tasks, with real Ansible and a loopback server. They install into a temporary folder, without root."""
 
-import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support.intel_site import INSTALLER, installer, serving, sha256
 from support.lab import changed
-
-from sgxlab import assets
+from support.playbooks import play_locally
 
 PLAYBOOK = """
 - hosts: all
@@ -44,19 +40,7 @@ def install(tmp_path, site, prefix):
             "sgxlab_intel_url": site.url,
         }
         given |= {"ansible_python_interpreter": sys.executable, **variables}
-        done = subprocess.run(
-            [
-                *(Path(sys.executable).with_name("ansible-playbook"), tmp_path / "play.yml", *options),
-                *("-i", "localhost,", "-c", "local", "-e", json.dumps(given)),
-            ],
-            cwd=assets.ROOT,
-            env={**os.environ, "no_proxy": "127.0.0.1", "LC_ALL": "C.UTF-8"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout
+        return play_locally(tmp_path / "play.yml", options, given, {"no_proxy": "127.0.0.1"}, status)
 
     return run
 
