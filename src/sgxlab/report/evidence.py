@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sgxlab.analysis.likeness import flattened
 from sgxlab.report import wording
 from sgxlab.report.results import Results
 from sgxlab.store.records import Proof, Visit
@@ -96,11 +97,9 @@ def facts(documents: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Fact]:
     return merged
 
 
-def _flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in document.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif isinstance(value, list):
-            yield prefix + name, ", ".join(map(wording.scalar, value))
+def _flatten(document: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in flattened(document):
+        if isinstance(value, list):
+            yield name, ", ".join(map(wording.scalar, value))
         else:
-            yield prefix + name, "unknown" if value is None else wording.scalar(value)
+            yield name, "unknown" if value is None else wording.scalar(value)
