@@ -5,25 +5,33 @@ from typing import Annotated
 import typer
 
 from sgxlab import __version__
-from sgxlab.cli import (
-    advise,
-    compare,
-    doctor,
-    export,
-    guest,
-    guest_xml,
-    hosts,
-    import_csv,
-    plan,
-    practice,
-    reproduce,
-    results,
-    run,
-    selftest,
-    workloads,
-)
+from sgxlab.cli.lazy import Command, lazy_group
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+COMMANDS = {
+    "plan": Command(
+        "sgxlab.cli.plan:plan", "Check an experiment; show its order, host changes and duration."
+    ),
+    "workloads": Command("sgxlab.cli.workloads:workloads", "List the built-in workloads."),
+    "run": Command("sgxlab.cli.run:run", "Run an experiment on the inventory's hosts."),
+    "reproduce": Command("sgxlab.cli.reproduce:reproduce", "Run a paper's experiments and judge its claims."),
+    "advise": Command("sgxlab.cli.advise:advise", "Choose the paging mode and the EPC size for a workload."),
+    "summary": Command("sgxlab.cli.results:summary", "Print a run's medians and ratios to the baseline."),
+    "report": Command("sgxlab.cli.results:report", "Write a run's HTML report, figures and tables."),
+    "compare": Command("sgxlab.cli.compare:compare", "Show what changed between two runs."),
+    "import": Command("sgxlab.cli.import_csv:import_csv", "Make a run from samples measured elsewhere."),
+    "export": Command("sgxlab.cli.export:export", "Pack a run into one archive for other people."),
+    "doctor": Command("sgxlab.cli.doctor:doctor", "Check hosts for SGX, KVM and noise."),
+    "selftest": Command("sgxlab.cli.selftest:selftest", "Exercise every path that needs SGX."),
+    "provision": Command("sgxlab.cli.hosts:provision", "Run site.yml on the inventory's hosts."),
+    "image": Command("sgxlab.cli.hosts:image", "Build the guest image, unless it is cached."),
+    "restore": Command("sgxlab.cli.hosts:restore", "Undo whatever a killed run left changed."),
+    "practice": Command("sgxlab.cli.practice:app", "Start, enter and stop the practice host."),
+    "guest": Command("sgxlab.cli.guest:app", "Work with one platform's guest."),
+}
+
+app = typer.Typer(
+    cls=lazy_group(COMMANDS), no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,23 +47,3 @@ def _root(
     ] = False,
 ) -> None:
     """A testbed for Intel SGX under virtualization."""
-
-
-app.command()(plan.plan)
-app.command()(workloads.workloads)
-app.command()(run.run)
-app.command()(reproduce.reproduce)
-app.command()(advise.advise)
-app.command()(results.summary)
-app.command()(results.report)
-app.command()(compare.compare)
-app.command("import")(import_csv.import_csv)
-app.command()(export.export)
-app.command()(doctor.doctor)
-app.command()(selftest.selftest)
-app.command()(hosts.provision)
-app.command()(hosts.image)
-app.command()(hosts.restore)
-app.add_typer(practice.app, name="practice")
-guest.app.command()(guest_xml.xml)
-app.add_typer(guest.app, name="guest")

@@ -1,6 +1,7 @@
 """`sgxlab guest`."""
 
 import os
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,12 @@ app = typer.Typer(no_args_is_help=True, help="Work with one platform's guest.", 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="An experiment file, or a shipped one by name.")]
 PlatformName = Annotated[str, typer.Argument(metavar="PLATFORM", help="A platform with a guest.")]
+
+
+class StackName(StrEnum):
+    upstream = "upstream"
+    fork_machine = "fork-machine"
+    fork_device = "fork-device"
 
 
 def _one_host(inventory: str | None, limit: str | None) -> "Host":
@@ -98,3 +105,23 @@ def vagrant(
     write_vagrant_folder(one_platform(find_experiment(file), platform), resolve_base(base), out)
     print(plain(str(out)))
     say("Copy this folder to a host that has `sgxlab_vagrant: true`, and run `vagrant up` in it.")
+
+
+@app.command()
+def xml(
+    file: File,
+    platform: PlatformName,
+    stack: Annotated[
+        StackName, typer.Option(help="For a host with one of the 2019 forks of QEMU.")
+    ] = StackName.upstream,
+) -> None:
+    """Print a platform's libvirt domain, as for a host with SGX."""
+    from sgxlab.planning.reference import CLIENT_EPC, platform_with_guest, reference_domain
+    from sgxlab.spec.values import MIB
+    from sgxlab.workloads import load_experiment
+
+    experiment = load_experiment(find_experiment(file)).experiment
+    chosen = platform_with_guest(experiment, platform)
+    print(reference_domain(experiment, chosen, stack.value).xml())
+    if chosen.factors["epc"] == "max" and "host_epc" not in chosen.host:
+        say(f"`epc: max` depends on the host; this is for one with {CLIENT_EPC / MIB} MiB")
