@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sgxlab.spec import factors
+from sgxlab.spec import factors, forms
 from sgxlab.spec.catalog import Catalog, Definition, Effort
 from sgxlab.spec.command import PARAMETER_NAME
 from sgxlab.spec.experiment import COUNTER_METRICS, Case
-from sgxlab.spec.factors import Level, Sweep
+from sgxlab.spec.factors import Level, Sweep, reads
 from sgxlab.spec.file import WorkloadSection
 from sgxlab.spec.gramine import program_runtimes
 from sgxlab.spec.own_workload import check_keys, own_cases
 from sgxlab.spec.place import Place, shown, suggest
 from sgxlab.spec.values import fold
 
-_OF_ANY_WORKLOAD = {"use", "name", "with_", "samples", "warmup", "timeout", "counters"}
+OF_ANY_WORKLOAD = {"use", "name", "with_", "samples", "warmup", "timeout", "counters"}
 
 
 class Workload:
@@ -70,7 +70,7 @@ def _built_in_name(section: WorkloadSection, place: Place, catalog: Catalog) -> 
         if section.name is None:
             raise place.error("this command has no `name`", "add one; results are listed under it")
         return None
-    for key in sorted(section.model_fields_set - _OF_ANY_WORKLOAD):
+    for key in sorted(section.model_fields_set - OF_ANY_WORKLOAD):
         fix = f"remove `{key}`, or remove `use` to run a command of your own"
         raise (place / key).error(f"a built-in workload takes no `{key}`", fix)
     use = fold(section.use)
@@ -90,6 +90,7 @@ def _own_sweep(section: WorkloadSection, place: Place) -> Sweep:
     return sweep
 
 
+@reads(forms.ANY_WORD)
 def _as_written(text: str) -> Level:
     """A number only if it prints back the same, so 9 is one and 007 and 1.10 are not."""
     if re.fullmatch("0|-?[1-9][0-9]{0,14}", text):

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sgxlab.spec import forms
 from sgxlab.spec.experiment import Metric, Scalar
-from sgxlab.spec.factors import Factor, Level, Reader
+from sgxlab.spec.factors import Factor, Level, Reader, reads
 from sgxlab.spec.place import Invalid
-from sgxlab.spec.values import parse_word
+from sgxlab.spec.values import fold, parse_word
 
 Params = Mapping[str, Scalar]
 
@@ -41,8 +42,9 @@ Catalog = Mapping[str, Definition]
 
 
 def runtimes(*supported: str) -> Reader:
+    @reads(forms.word(supported))
     def read(text: str) -> Level:
-        if text.strip().casefold().startswith("gramine") and "gramine-sgx" not in supported:
+        if fold(text).startswith("gramine") and "gramine-sgx" not in supported:
             raise Invalid("this benchmark does not run under Gramine", f"use one of: {', '.join(supported)}")
         runtime = parse_word(text, supported)
         return Level(runtime, runtime)

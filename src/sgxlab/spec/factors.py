@@ -2,14 +2,25 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sgxlab.spec.document import is_null
+from sgxlab.spec import forms
 from sgxlab.spec.experiment import Scalar
+from sgxlab.spec.forms import Form
 from sgxlab.spec.place import Invalid, Place, shown, suggest
-from sgxlab.spec.values import format_size, parse_count, parse_share_of_epc, parse_size, parse_word, text_of
+from sgxlab.spec.values import (
+    NOTHING,
+    fold,
+    format_size,
+    parse_count,
+    parse_share_of_epc,
+    parse_size,
+    parse_word,
+    text_of,
+)
 
 
 class Level(NamedTuple):
@@ -17,8 +28,22 @@ class Level(NamedTuple):
     label: str
 
 
-Reader = Callable[[str], Level]
 Sweep = dict[str, list[Level]]
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """Reads one value, and tells the JSON Schema what it takes."""
+
+    read: Callable[[str], Level]
+    form: Form
+
+    def __call__(self, text: str) -> Level:
+        return self.read(text)
+
+
+def reads(form: Form) -> Callable[[Callable[[str], Level]], Reader]:
+    return lambda read: Reader(read, form)
 
 
 @dataclass(frozen=True)
@@ -37,6 +62,7 @@ class Factor:
 
 
 def words(*choices: str) -> Reader:
+    @reads(forms.word(choices))
     def read(text: str) -> Level:
         word = parse_word(text, choices)
         return Level(word, word)
@@ -45,6 +71,7 @@ def words(*choices: str) -> Reader:
 
 
 def counts(least: int, most: int) -> Reader:
+    @reads(forms.count(least, most))
     def read(text: str) -> Level:
         number = parse_count(text, least, most)
         return Level(number, str(number))
@@ -53,10 +80,15 @@ def counts(least: int, most: int) -> Reader:
 
 
 def or_none(read: Reader) -> Reader:
-    return lambda text: Level(0, "none") if is_null(text) else read(text)
+    @reads(forms.either(read.form, forms.NONE))
+    def read_or_none(text: str) -> Level:
+        return Level(0, "none") if fold(text) in NOTHING else read(text)
+
+    return read_or_none
 
 
 def sizes(least: int, most: int, *, needs_unit: bool = False, step: int = 1) -> Reader:
+    @reads(forms.SIZE_WITH_UNIT if needs_unit else forms.SIZE)
     def read(text: str) -> Level:
         size = parse_size(text, needs_unit=needs_unit)
         if not least <= size <= most:
@@ -72,6 +104,7 @@ def sizes(least: int, most: int, *, needs_unit: bool = False, step: int = 1) -> 
 def working_sets(least: int, most: int, *, step: int = 1) -> Reader:
     """Bytes, or a multiple of the EPC, which stays text until a trial knows how much its side has."""
 
+    @reads(forms.either(forms.SIZE, forms.SHARE_OF_EPC))
     def read(text: str) -> Level:
         share = parse_share_of_epc(text)
         if share is None:
@@ -106,11 +139,30 @@ def read_levels(read: Reader, written: object, place: Place) -> list[Level]:
     levels: dict[str, Level] = {}
     for index, item in enumerate(items):
         with (place / index).blamed():
-            level = read(text_of(item))
+            level = _read_one(read, text_of(item))
             if level.label in levels:
                 raise Invalid(f"{shown(level.label)} is listed twice", "remove the duplicate")
         levels[level.label] = level
     return list(levels.values())
+
+
+def _read_one(read: Reader, text: str) -> Level:
+    try:
+        return read(text)
+    except Invalid as invalid:
+        # A comma between two digits is more likely part of one number.
+        parts = re.split(r",\s+|(?<=\D),", text)
+        if len(parts) > 1 and all(_is_readable(read, part) for part in parts):
+            raise Invalid(invalid.cause, f"a sweep needs brackets: [{', '.join(parts)}]") from None
+        raise
+
+
+def _is_readable(read: Reader, text: str) -> bool:
+    try:
+        read(text)
+    except Invalid:
+        return False
+    return True
 
 
 def count(sweep: Sweep) -> int:

@@ -3,30 +3,52 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
 
+from sgxlab.spec import forms
 from sgxlab.spec.document import is_null
 from sgxlab.spec.experiment import PRECISE_ROUNDS
+from sgxlab.spec.forms import Form
 from sgxlab.spec.place import Invalid, shown
-from sgxlab.spec.values import parse_count, parse_duration, parse_percentage, parse_word, text_of
+from sgxlab.spec.values import (
+    NOTHING,
+    fold,
+    parse_count,
+    parse_duration,
+    parse_percentage,
+    parse_word,
+    retyped,
+    text_of,
+)
 
 MAX_SEED = 2**63 - 1
 MAX_SAMPLES = 100_000_000
 MAX_TRIALS = 1_000_000
 
 
-def _from_text(parse: Callable[[str], object]) -> BeforeValidator:
-    return BeforeValidator(lambda value: parse(text_of(value)))
+@dataclass(frozen=True, eq=False)
+class FromText:
+    """Reads a field, and tells the JSON Schema what it takes."""
+
+    parse: Callable[[str], object]
+    form: Form = forms.TEXT
+
+    def __get_pydantic_core_schema__(self, kind: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(
+            lambda value: self.parse(text_of(value)), handler(kind)
+        )
 
 
-def _count(least: int, most: int) -> BeforeValidator:
-    return _from_text(lambda text: parse_count(text, least, most))
+def _count(least: int, most: int) -> FromText:
+    return FromText(lambda text: parse_count(text, least, most), forms.count(least, most))
 
 
-def _word(*choices: str) -> BeforeValidator:
-    return _from_text(lambda text: parse_word(text, choices))
+def _word(*choices: str) -> FromText:
+    return FromText(lambda text: parse_word(text, choices), forms.word(choices))
 
 
 def _filled(text: str) -> str:
@@ -54,7 +76,7 @@ def _pattern(text: str) -> str:
 
 
 def _package(text: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]", name := text.strip().lower()):
+    if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]", name := retyped(text).lower()):
         raise Invalid(
             f"{shown(text)} is not the name of a Debian package", "list them as [redis-server, curl]"
         )
@@ -74,7 +96,7 @@ def _listed(value: object) -> list[object]:
 def _guest(value: object) -> object:
     if value is None:
         raise Invalid("the value is missing", "write `guest: {}` for the default guest, or remove the key")
-    return None if is_null(value) else value
+    return None if isinstance(value, str) and fold(value) in NOTHING else value
 
 
 def _distinctly_named(value: object) -> object:
@@ -84,12 +106,14 @@ def _distinctly_named(value: object) -> object:
     return value
 
 
-Text = Annotated[str, _from_text(_filled)]
-Script = Annotated[str | None, _from_text(_filled)]
-Name = Annotated[str, _from_text(_name)]
-_MAY_BE_BLANK = BeforeValidator(lambda value: {} if value is None or is_null(value) else value)
+Text = Annotated[str, FromText(_filled)]
+Script = Annotated[str | None, FromText(_filled)]
+Name = Annotated[str, FromText(_name)]
+MAY_BE_BLANK = BeforeValidator(lambda value: {} if value is None or is_null(value) else value)
+LISTED = BeforeValidator(_listed)
+_SWITCH = FromText(lambda text: parse_word(text, ("on", "off")) == "on", forms.word(("on", "off")))
 _DISTINCT = BeforeValidator(_distinctly_named)
-Factors = Annotated[dict[str, Any], _MAY_BE_BLANK]
+Factors = Annotated[dict[str, Any], MAY_BE_BLANK]
 
 
 class Section(BaseModel):
@@ -97,13 +121,13 @@ class Section(BaseModel):
 
 
 class MetricSection(Section):
-    pattern: Annotated[str | None, _from_text(_pattern)] = Field(
+    pattern: Annotated[str | None, FromText(_pattern)] = Field(
         None, description="a Python regular expression whose first group is the number"
     )
-    json_field: Annotated[str | None, _from_text(_name)] = Field(
+    json_field: Annotated[str | None, FromText(_name)] = Field(
         None, alias="json", description="instead, a field of the JSON that is printed, such as `latency.p50`"
     )
-    unit: Annotated[str, _from_text(str.strip)] = Field("", description="shown beside the number")
+    unit: Annotated[str, FromText(str.strip)] = Field("", description="shown beside the number")
     better: Annotated[Literal["lower", "higher"], _word("lower", "higher")] = Field(
         "lower", description="`lower` (the default) or `higher`"
     )
@@ -115,7 +139,7 @@ class MetricSection(Section):
 class GramineSection(Section):
     enclave_size: Text = Field("1GiB", description="a power of two (default 1GiB)")
     threads: Text = Field("32", description="that the enclave may hold, Gramine's own included (default 32)")
-    files: Annotated[list[Text], BeforeValidator(_listed)] = Field(
+    files: Annotated[list[Text], LISTED] = Field(
         [], description="more files or folders to trust, on the machine that runs it"
     )
     extra: Text = Field(
@@ -125,13 +149,11 @@ class GramineSection(Section):
 
 
 class WorkloadSection(Section):
-    use: Annotated[str | None, _from_text(_name)] = Field(None, description="a built-in workload")
-    name: Annotated[str | None, _from_text(_name)] = Field(
+    use: Annotated[str | None, FromText(_name)] = Field(None, description="a built-in workload")
+    name: Annotated[str | None, FromText(_name)] = Field(
         None, description="the name in results; a command needs one"
     )
-    command: Annotated[str | None, _from_text(_filled)] = Field(
-        None, description="your own command, for bash"
-    )
+    command: Annotated[str | None, FromText(_filled)] = Field(None, description="your own command, for bash")
     server: Script = Field(
         None, description="instead, a server that listens on `{{ address }}` and `{{ port }}`"
     )
@@ -144,21 +166,21 @@ class WorkloadSection(Section):
     )
     setup: Script = Field(None, description="runs first in each trial; untimed")
     teardown: Script = Field(None, description="runs last in each trial, also after a failure; untimed")
-    packages: Annotated[list[Annotated[str, _from_text(_package)]], BeforeValidator(_listed)] = Field(
+    packages: Annotated[list[Annotated[str, FromText(_package)]], LISTED] = Field(
         [], description="Debian packages that it needs"
     )
     env: Annotated[
-        dict[Annotated[str, _from_text(_variable)], Annotated[str, _from_text(str)]], _MAY_BE_BLANK
+        dict[Annotated[str, FromText(_variable)], Annotated[str, FromText(str, forms.ANY_WORD)]], MAY_BE_BLANK
     ] = Field({}, description="environment variables for all its commands")
     gramine: GramineSection | None = Field(None, description="settings for the Gramine runtimes")
-    counters: Annotated[bool, _from_text(lambda text: parse_word(text, ("on", "off")) == "on")] = Field(
+    counters: Annotated[bool, _SWITCH] = Field(
         False, description="`on` adds a run that counts TLB misses, context switches and VM exits"
     )
     with_: Factors = Field({}, alias="with", description="parameters; a list is a sweep")
-    files: Annotated[list[Text], BeforeValidator(_listed)] = Field(
+    files: Annotated[list[Text], LISTED] = Field(
         [], description="files or folders that the command needs, relative to the experiment file"
     )
-    metrics: Annotated[dict[Name, MetricSection], _DISTINCT, _MAY_BE_BLANK] = Field(
+    metrics: Annotated[dict[Name, MetricSection], _DISTINCT, MAY_BE_BLANK] = Field(
         {}, description="numbers to read from the command's output, by name"
     )
     samples: Annotated[int | None, _count(1, MAX_SAMPLES)] = Field(
@@ -167,7 +189,7 @@ class WorkloadSection(Section):
     warmup: Annotated[int | None, _count(0, MAX_SAMPLES)] = Field(
         None, description="samples or runs to take first and drop (default 0 for a command)"
     )
-    timeout: Annotated[float | None, _from_text(parse_duration)] = Field(
+    timeout: Annotated[float | None, FromText(parse_duration, forms.DURATION)] = Field(
         None, description="limit for each run (default 1h for a command; a built-in's grows with its work)"
     )
 
@@ -180,13 +202,13 @@ class PlatformSection(Section):
 
 
 class ExperimentFile(Section):
-    title: Annotated[str | None, _from_text(_filled)] = Field(
+    title: Annotated[str | None, FromText(_filled)] = Field(
         None, description="heads the report (default: the file's name)"
     )
     rounds: Annotated[int, _count(1, MAX_TRIALS)] = Field(
         6, description="visits to each platform (default 6)"
     )
-    precision: Annotated[float | None, _from_text(parse_percentage)] = Field(
+    precision: Annotated[float | None, FromText(parse_percentage, forms.PERCENTAGE)] = Field(
         None, description="such as `1%`: add rounds until each interval is within that of its ratio"
     )
     max_rounds: Annotated[int | None, _count(PRECISE_ROUNDS, MAX_TRIALS)] = Field(
@@ -199,12 +221,12 @@ class ExperimentFile(Section):
         None, description="a platform (default: the first), or a level such as `{paging: nested}`"
     )
     host: Factors = Field({}, description="host settings for every platform")
-    platforms: Annotated[dict[Name, Annotated[PlatformSection, _MAY_BE_BLANK]], _DISTINCT] = Field(
+    platforms: Annotated[dict[Name, Annotated[PlatformSection, MAY_BE_BLANK]], _DISTINCT] = Field(
         {"bare-metal": PlatformSection()},
         min_length=1,
         description="platforms by name (default: one, `bare-metal`, with no settings)",
     )
-    workloads: Annotated[list[WorkloadSection], BeforeValidator(_listed)] = Field(
+    workloads: Annotated[list[WorkloadSection], LISTED] = Field(
         min_length=1, description="what to measure; required"
     )
 

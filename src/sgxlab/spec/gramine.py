@@ -1,13 +1,15 @@
 """Parameters of workloads that can run under Gramine."""
 
+from sgxlab.spec import forms
 from sgxlab.spec.catalog import runtimes
-from sgxlab.spec.factors import Level, sizes
+from sgxlab.spec.factors import Level, reads, sizes
 from sgxlab.spec.place import Invalid, shown
 from sgxlab.spec.values import MIB, TIB, format_size
 
 program_runtimes = runtimes("native", "gramine-direct", "gramine-sgx")
 
 
+@reads(forms.SIZE_WITH_UNIT)
 def enclave_sizes(text: str) -> Level:
     """Gramine's own tools take any text here, and fail only on hardware."""
     level = sizes(32 * MIB, TIB, needs_unit=True)(text)

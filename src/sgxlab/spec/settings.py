@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from sgxlab.spec.factors import Factor, Level, Reader, counts, or_none, sizes, words
+from sgxlab.spec import forms
+from sgxlab.spec.factors import Factor, Level, Reader, counts, or_none, reads, sizes, words
 from sgxlab.spec.place import Invalid, shown
-from sgxlab.spec.values import MIB, TIB, fold
+from sgxlab.spec.values import MIB, TIB, fold, retyped
 
 _MOST_CPUS = 8192
+_RELEASE = r"[0-9][\w.+~-]*"
 
 
 def _mebibytes(least: int, step: int) -> Reader:
+    @reads(forms.SIZE_WITH_UNIT)
     def read(text: str) -> Level:
         level = sizes(least * MIB, 16 * TIB, needs_unit=True)(text)
         steps, rest = divmod(int(level.value), step * MIB)
@@ -23,7 +26,10 @@ def _mebibytes(least: int, step: int) -> Reader:
     return read
 
 
+@reads(forms.either(forms.SIZE_WITH_UNIT, forms.word(["max"]), forms.NONE, forms.ZERO))
 def _virtual_epc(text: str) -> Level:
+    if re.fullmatch(r"0-?([kmgt]i?)?b?", fold(text)):
+        return Level(0, "none")
     return Level("max", "max") if fold(text) == "max" else or_none(_mebibytes(least=4, step=2))(text)
 
 
@@ -35,25 +41,28 @@ def format_cpu_list(cpus: Iterable[int]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
+@reads(forms.matching("cpu-list", r"[0-9][0-9,\s\u2013-]*", {"type": "integer", "minimum": 0}))
 def _cpu_list(text: str) -> Level:
-    cpus: list[int] = []
-    for part in text.split(","):
+    cpus: set[int] = set()
+    for part in dict.fromkeys(retyped(text).split(",")):
         span = re.fullmatch(r"\s*(\d{1,5})\s*(?:[-\N{EN DASH}]\s*(\d{1,5})\s*)?", part)
         if not span or not int(span[1]) <= int(span[2] or span[1]) < _MOST_CPUS:
             raise Invalid(f"{shown(text)} is not a list of CPUs", "write it like 2-5 or '0,2,4-7'")
-        cpus += range(int(span[1]), int(span[2] or span[1]) + 1)
+        cpus.update(range(int(span[1]), int(span[2] or span[1]) + 1))
     return Level(format_cpu_list(cpus), format_cpu_list(cpus))
 
 
+@reads(forms.matching("kernel-release", _RELEASE, {"type": "number"}))
 def _kernel_release(text: str) -> Level:
-    release = text.strip()
-    if not re.fullmatch(r"[0-9][\w.+~-]*", release, re.ASCII):
+    release = retyped(text)
+    if not re.fullmatch(_RELEASE, release, re.ASCII):
         raise Invalid(f"{shown(text)} is not a kernel release", "write it as `uname -r` prints it")
     return Level(release, release)
 
 
+@reads(forms.TEXT)
 def _kernel_arguments(text: str) -> Level:
-    arguments = " ".join(text.split())
+    arguments = " ".join(retyped(text).split())
     if not re.fullmatch(r"[ -~]+", arguments) or re.search(r"['\\]", arguments) or arguments.count('"') % 2:
         fix = "write them as in /proc/cmdline, in ASCII, with no single quote, backslash or unpaired double quote"
         raise Invalid(f"{shown(text)} cannot be kernel arguments", fix)

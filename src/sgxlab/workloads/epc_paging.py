@@ -7,11 +7,12 @@ import numpy as np
 
 from sgxlab.executor import kernel_probes
 from sgxlab.executor.model import Probe, Trial
+from sgxlab.spec import forms
 from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case, Metric
-from sgxlab.spec.factors import Factor, Level, words, working_sets
+from sgxlab.spec.factors import Factor, Level, reads, words, working_sets
 from sgxlab.spec.place import Invalid, shown
-from sgxlab.spec.values import GIB, KIB
+from sgxlab.spec.values import GIB, KIB, retyped
 from sgxlab.workloads.harness import THREADS, batch_parameter, runtime_parameter
 from sgxlab.workloads.harness_output import Output
 from sgxlab.workloads.result import Measurement, UnusableOutput
@@ -28,8 +29,9 @@ _ACCESS_SECONDS = 1e-5
 _FILL_SECONDS_PER_BYTE = 1e-8
 
 
+@reads(forms.TEXT)
 def _function_name(text: str) -> Level:
-    name = text.strip()
+    name = retyped(text)
     if not re.fullmatch(r"[A-Za-z_]\w{0,127}", name, re.ASCII):
         raise Invalid(f"{shown(text)} is not the name of a function", "write it as in /proc/kallsyms")
     return Level(name, name)

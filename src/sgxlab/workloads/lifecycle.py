@@ -1,8 +1,9 @@
 """`lifecycle`: creating and destroying an enclave that holds a static array."""
 
+from sgxlab.spec import forms
 from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case, Metric
-from sgxlab.spec.factors import Factor, Level, size_level, words
+from sgxlab.spec.factors import Factor, Level, reads, size_level, words
 from sgxlab.spec.place import Invalid, shown
 from sgxlab.spec.values import MIB, format_size, parse_size
 from sgxlab.workloads.harness import Benchmark, runtime_parameter
@@ -14,6 +15,7 @@ _SECONDS_PER_BYTE = 1e-8
 _EMPTY_SECONDS = 0.03
 
 
+@reads(forms.SIZE)
 def _array_size(text: str) -> Level:
     size = parse_size(text)
     if size not in (mib * MIB for mib in ARRAYS_IN_MIB):

@@ -1,7 +1,8 @@
 """How much an application is given: enclave, disk, time, and less of each in a quick run."""
 
+from sgxlab.spec import forms
 from sgxlab.spec.experiment import Case
-from sgxlab.spec.factors import Level, Reader, size_level
+from sgxlab.spec.factors import Level, Reader, reads, size_level
 from sgxlab.spec.place import Invalid, shown
 from sgxlab.spec.values import KIB, MIB, format_size, parse_duration
 from sgxlab.workloads.family import with_level
@@ -32,6 +33,7 @@ def seconds_level(seconds: int) -> Level:
 
 
 def whole_seconds(most: int) -> Reader:
+    @reads(forms.DURATION)
     def read(text: str) -> Level:
         seconds = parse_duration(text)
         if seconds > most or not seconds.is_integer():
@@ -49,6 +51,7 @@ def at_most(case: Case, **limits: Level) -> Case:
 
 
 def powers_of_two(read: Reader) -> Reader:
+    @reads(read.form)
     def read_power(text: str) -> Level:
         size = int(read(text).value)
         if size.bit_count() != 1:
