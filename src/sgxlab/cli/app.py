@@ -8,10 +8,12 @@ from sgxlab import __version__
 from sgxlab.cli.lazy import Command, lazy_group
 
 COMMANDS = {
+    "init": Command("sgxlab.cli.init:init", "Put an inventory and the experiments into a folder."),
     "plan": Command(
         "sgxlab.cli.plan:plan", "Check an experiment; show its order, host changes and duration."
     ),
     "workloads": Command("sgxlab.cli.workloads:workloads", "List the built-in workloads."),
+    "schema": Command("sgxlab.cli.schema:schema", "Print the JSON Schema of experiment files."),
     "run": Command("sgxlab.cli.run:run", "Run an experiment on the inventory's hosts."),
     "reproduce": Command("sgxlab.cli.reproduce:reproduce", "Run a paper's experiments and judge its claims."),
     "advise": Command("sgxlab.cli.advise:advise", "Choose the paging mode and the EPC size for a workload."),
@@ -23,6 +25,9 @@ COMMANDS = {
     "doctor": Command("sgxlab.cli.doctor:doctor", "Check hosts for SGX, KVM and noise."),
     "selftest": Command("sgxlab.cli.selftest:selftest", "Exercise every path that needs SGX."),
     "provision": Command("sgxlab.cli.hosts:provision", "Run site.yml on the inventory's hosts."),
+    "playbook": Command(
+        "sgxlab.cli.playbook:playbook", "Run site.yml or teardown with Ansible's own options."
+    ),
     "image": Command("sgxlab.cli.hosts:image", "Build the guest image, unless it is cached."),
     "restore": Command("sgxlab.cli.hosts:restore", "Undo whatever a killed run left changed."),
     "practice": Command("sgxlab.cli.practice:app", "Start, enter and stop the practice host."),
@@ -30,7 +35,12 @@ COMMANDS = {
 }
 
 app = typer.Typer(
-    cls=lazy_group(COMMANDS), no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=lazy_group(COMMANDS),
+    # Typer would import pydantic to check its own defaults for these, which doubles the time of `run --help`.
+    context_settings={"default_map": dict.fromkeys(("help", "install_completion", "show_completion"), False)},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 

@@ -1,6 +1,5 @@
 """`sgxlab guest`."""
 
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -70,9 +69,10 @@ def ssh(
     limit: Limit = None,
 ) -> None:
     """Open a root shell in the guest, or run a command there."""
+    from sgxlab.lab.commands import hand_over
     from sgxlab.lab.guest_login import GuestLogin
 
-    os.execvp("ssh", GuestLogin(_one_host(inventory, limit)).ssh_command(command or []))
+    hand_over(GuestLogin(_one_host(inventory, limit)).ssh_command(command or []), "enter the guest")
 
 
 @app.command()

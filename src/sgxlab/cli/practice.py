@@ -1,7 +1,6 @@
 """`sgxlab practice`."""
 
 import json
-import os
 from typing import Annotated
 
 import typer
@@ -33,12 +32,13 @@ def up(name: Name = "practice", as_json: AsJson = False) -> None:
 def ssh(command: Annotated[list[str] | None, typer.Argument()] = None, name: Name = "practice") -> None:
     """Open a shell on it, or run a command there."""
     from sgxlab.errors import SgxlabError
+    from sgxlab.lab.commands import hand_over
     from sgxlab.lab.practice import practice_host
 
     host = practice_host(name)
     if host.pid() is None:
         raise SgxlabError(f"{name} is not running", "start it with `sgxlab practice up`")
-    os.execvp("ssh", host.ssh_command(*(command or [])))
+    hand_over(host.ssh_command(*(command or [])), f"enter {name}")
 
 
 @app.command()

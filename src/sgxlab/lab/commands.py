@@ -1,11 +1,18 @@
 """Runs the controller's own tools, and turns their failures into messages."""
 
 import os
+import re
+import shlex
+import shutil
+import site
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NoReturn
 
+from sgxlab import assets
 from sgxlab.errors import SgxlabError
 
 
@@ -15,10 +22,52 @@ def tool_environment() -> dict[str, str]:
 
 
 def search_path() -> str:
-    """Ansible lies beside our interpreter; Debian keeps mke2fs and sfdisk off an ordinary user's PATH."""
-    return os.pathsep.join(
-        [str(Path(sys.executable).parent), os.environ.get("PATH", ""), "/usr/sbin", "/sbin"]
-    )
+    """Debian keeps mke2fs and sfdisk off an ordinary user's PATH."""
+    folders = [*_installed_scripts(), os.environ.get("PATH") or os.defpath, "/usr/sbin", "/sbin"]
+    return os.pathsep.join(dict.fromkeys(folders))
+
+
+def _installed_scripts() -> list[str]:
+    """Where pip put Ansible's commands along with ours, which under pipx is on nobody's PATH."""
+    for_the_user = assets.ROOT.is_relative_to(Path(site.getusersitepackages()).resolve())
+    scripts = sysconfig.get_path("scripts", "posix_user") if for_the_user else sysconfig.get_path("scripts")
+    return [scripts, str(Path(sys.executable).parent)]
+
+
+def ansible_environment() -> dict[str, str]:
+    """The shipped roles, and the shipped configuration unless the user has one."""
+    environment = {**tool_environment(), "ANSIBLE_ROLES_PATH": str(assets.path("ansible/roles"))}
+    configured = any(Path(file).expanduser().exists() for file in ("ansible.cfg", "~/.ansible.cfg"))
+    if "ANSIBLE_CONFIG" not in os.environ and not configured:
+        environment["ANSIBLE_CONFIG"] = str(assets.path("ansible.cfg"))
+    return environment
+
+
+def how_to_install_packages() -> str:
+    """What to do about the system packages that this machine lacks; empty if it has them all."""
+    wanted = re.sub("#.*", "", assets.path("host-setup/controller-packages.txt").read_text()).split()
+    if not shutil.which("dpkg-query"):
+        return f"install the equivalents of these Debian packages: {' '.join(wanted)}"
+    query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *wanted]
+    states = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
+    missing = [package for package in wanted if f"{package} installed" not in states]
+    return f"run `sudo apt-get install {' '.join(missing)}`" if missing else ""
+
+
+def _not_installed(program: str | Path, purpose: str) -> SgxlabError:
+    if program == "ansible-playbook":
+        fix = f"run `{shlex.quote(sys.executable)} -m pip install ansible-core`"
+    else:
+        fix = how_to_install_packages() or f"install {program}, or add its folder to PATH"
+    return SgxlabError(f"cannot {purpose}: {program} is not installed", fix)
+
+
+def hand_over(argv: Sequence[str], purpose: str, env: Mapping[str, str] | None = None) -> NoReturn:
+    """Replaces this process, so that the tool has the terminal and decides the exit status."""
+    try:
+        os.execvpe(argv[0], list(argv), {**os.environ, **(env or {})})
+    except FileNotFoundError:
+        raise _not_installed(argv[0], purpose) from None
 
 
 def last_lines(text: str, count: int = 20) -> str:
@@ -46,10 +95,7 @@ def run(
             errors="replace",
         )
     except FileNotFoundError:
-        raise SgxlabError(
-            f"cannot {purpose}: {argv[0]} is not installed",
-            "run `make setup`, or install the packages in host-setup/controller-packages.txt",
-        ) from None
+        raise _not_installed(argv[0], purpose) from None
     if done.returncode != 0:
         raise SgxlabError(f"cannot {purpose}:\n{last_lines(done.stdout)}", fix)
     return done.stdout

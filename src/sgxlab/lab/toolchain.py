@@ -62,6 +62,12 @@ def debian_mirror() -> str:
 
 def bootstrap(suite: str, tarball: Path, keyring: Path, options: list[str], purpose: str) -> None:
     """Runs mmdebstrap, which needs no root."""
+    # Without the keyring, uidmap or gpg it fails in words that name none of them.
+    fixes = [
+        commands.how_to_install_packages(),
+        "check that the Debian archive can be reached (SGXLAB_DEBIAN_MIRROR names another mirror) and that "
+        "/etc/subuid and /etc/subgid have a line for you",
+    ]
     commands.run(
         [
             "mmdebstrap",
@@ -73,8 +79,7 @@ def bootstrap(suite: str, tarball: Path, keyring: Path, options: list[str], purp
             debian_mirror(),
         ],
         purpose,
-        fix="check that the Debian archive can be reached (SGXLAB_DEBIAN_MIRROR names another mirror) and that "
-        "/etc/subuid and /etc/subgid have a line for you",
+        fix="; ".join(filter(None, fixes)),
     )
 
 
