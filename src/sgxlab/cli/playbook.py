@@ -16,7 +16,7 @@ class Playbook(StrEnum):
 
 
 def playbook(
-    name: Annotated[Playbook, typer.Argument(metavar="NAME", help="site, check or teardown.")],
+    name: Annotated[Playbook, typer.Argument(metavar="NAME", help="The playbook.")],
     options: Annotated[
         list[str] | None,
         typer.Argument(
