@@ -47,3 +47,14 @@ def test_a_wrong_file_exits_with_2_and_prints_no_json(tmp_path, capsys, monkeypa
     printed = capsys.readouterr()
     assert (exited.value.code, printed.out) == (2, "")
     assert f"{file}:2: unknown workload 'ecal'" in printed.err
+
+
+def test_the_overview_of_a_huge_experiment_is_short(tmp_path, capsys):
+    file, many = tmp_path / "e.yml", list(range(1, 101))
+    platforms = f"platforms: {{vm: {{guest: {{vcpus: {many}}}}}}}"
+    file.write_text(f"rounds: 100\n{platforms}\nworkloads: {{use: malloc, with: {{size: {many}}}}}")
+    plan(file)
+    lines = capsys.readouterr().out.splitlines()
+    assert "100 rounds x 100 platforms x 100 cases = 1,000,000 trials" in lines
+    assert lines.count("  and 90 more; --json lists every trial") == 3
+    assert len(lines) < 50 and max(map(len, lines)) < 120

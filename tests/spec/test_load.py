@@ -109,3 +109,10 @@ def test_files_are_known_by_content(tmp_path):
     assert loaded.sources == {files["a.bin"]: data, files["my data"]: data.parent}
     data.write_text("two")
     assert load_experiment(file).experiment.cases[0].files["my data"] != files["my data"]
+
+
+def test_a_copy_with_other_parameters_has_its_own_key_and_no_key_is_stored(load):
+    (case,), (untouched,) = load(ECALL).cases, load(ECALL).cases
+    assert '"size": 2048' in case.key
+    assert case.model_copy(update={"params": {"size": 1}}).key == '["ecall", {"size": 1}]'
+    assert (case, case.model_dump_json()) == (untouched, untouched.model_dump_json())

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -16,7 +16,9 @@ from sgxlab.cli.terminal import plain
 if TYPE_CHECKING:
     from sgxlab.spec.experiment import Experiment, Scalar
 
-_MOST_LINES = 40
+_MOST_LINES, _FIRST_LINES = 40, 10
+_MOST_NAMES, _FIRST_NAMES = 12, 3
+_Item = TypeVar("_Item")
 
 
 def plan(
@@ -65,17 +67,16 @@ def _overview(experiment: Experiment) -> Iterator[str]:
     yield f"Baseline: {_baseline(experiment)}"
     yield from _section(
         "Platforms",
-        [
-            f"{p.name}: {'guest' if p.guest else 'host'} {_settings(p.factors, p.labels)}".strip()
-            for p in platforms
-        ],
+        platforms,
+        lambda p: f"{p.name}: {'guest' if p.guest else 'host'} {_settings(p.factors, p.labels)}".strip(),
     )
     yield from _section(
-        "Cases", [f"{describe_case(c)}: {_counted(c.samples, 'sample')}, {c.warmup:,} warm-up" for c in cases]
+        "Cases", cases, lambda c: f"{describe_case(c)}: {_counted(c.samples, 'sample')}, {c.warmup:,} warm-up"
     )
     yield from _section(
         f"Order with seed {experiment.seed} (cases are shuffled in each visit; set `seed` to keep an order)",
-        [f"round {n}: {', '.join(p.name for p in visit_order(experiment, n))}" for n in range(1, rounds + 1)],
+        range(1, rounds + 1),
+        lambda n: f"round {n}: {_some([p.name for p in visit_order(experiment, n)])}",
     )
     yield from _section("Host-wide changes, undone afterwards", _host_changes(experiment) or ["none"])
     needs = [needs_of(case) for case in cases]
@@ -88,11 +89,19 @@ def _overview(experiment: Experiment) -> Iterator[str]:
         yield f"Note: cases of {workload} run the same command; is a {{{{ parameter }}}} missing from it?"
 
 
-def _section(title: str, lines: list[str]) -> Iterator[str]:
+def _section(title: str, items: Sequence[_Item], line: Callable[[_Item], str] = str) -> Iterator[str]:
+    """A long list shows only its start, so that a huge experiment still fits on a screen or two."""
+    shown = items if len(items) <= _MOST_LINES else items[:_FIRST_LINES]
     yield f"\n{title}"
-    yield from (f"  {line}" for line in lines[:_MOST_LINES])
-    if len(lines) > _MOST_LINES:
-        yield f"  and {len(lines) - _MOST_LINES:,} more; --json lists every trial"
+    yield from (f"  {line(item)}" for item in shown)
+    if len(shown) < len(items):
+        yield f"  and {len(items) - len(shown):,} more; --json lists every trial"
+
+
+def _some(names: Sequence[str]) -> str:
+    if len(names) <= _MOST_NAMES:
+        return ", ".join(names)
+    return f"{', '.join(names[:_FIRST_NAMES])} and {len(names) - _FIRST_NAMES:,} more"
 
 
 def _settings(values: dict[str, Scalar], labels: dict[str, str]) -> str:
@@ -124,7 +133,7 @@ def _host_changes(experiment: Experiment) -> list[str]:
         "kernel_args": reboot,
     }
     return [
-        f"{name}: {', '.join(sorted(used))}{remarks.get(name, '')}"
+        f"{name}: {_some(sorted(used))}{remarks.get(name, '')}"
         for name, used in values.items()
         if name not in ("cpus", "numa_node", "epc_reserve")
     ]

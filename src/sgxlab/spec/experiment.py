@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -102,9 +103,16 @@ class Case(Frozen):
     gramine: Gramine | None = None
     counters: bool = False
 
-    @property
+    @cached_property
     def key(self) -> str:
+        """Kept, because planning asks for it several times in every trial."""
         return case_key(self.workload, self.params)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic would hand the kept key to a copy with other parameters."""
+        copy = super().model_copy(update=update, deep=deep)
+        copy.__dict__.pop("key", None)
+        return copy
 
 
 def case_key(workload: str, params: dict[str, Scalar]) -> str:
