@@ -40,6 +40,7 @@ WRONG_FILES = [
     (GUEST + "epc: 93MiB\n", 6, "round it up", "92MiB or 94MiB"),
     (GUEST + "epc: 32KiB\n", 6, "too small", "4MiB"),
     (GUEST + "epc:\n        - 32M\n        - 32MiB\n", 8, "listed twice", "remove"),
+    ("workloads:\n  use: ecall\n  samples: few\n", 3, "'few'", "whole number"),
     ("workloads:\n  - use: ecal\n", 2, "unknown workload", "did you mean 'ecall'"),
     (ECALL + "    with: {bufer: in}\n", 3, "unknown key", "did you mean 'buffer'"),
     (ECALL + "    with: {buffer: []}\n", 3, "empty", "at least one"),

@@ -7,6 +7,7 @@ from support.papers import PAPERS
 from sgxlab.errors import BadInput
 from sgxlab.spec.paper import chosen_items, load_paper
 from sgxlab.spec.published import parse_published
+from sgxlab.spec.selection import cells
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,7 @@ def test_a_published_number_is_a_range_with_a_direction(text, low, high, unit, d
         ("published: '4,3x', tolerance: 1%", "7: '4,3x' is not a number with a unit"),
         ("published: 1 s to 2 ms, tolerance: 1%", "7: '1 s to 2 ms' is not a range"),
         ("published: 2 s, tolerance: 0.1", "7: '0.1' is not a percentage"),
-        ("published: 2 s, tolerence: 1%", "7: tolerence: Extra inputs"),
+        ("published: 2 s, tolerence: 1%", "7: unknown key 'tolerence'"),
         ("published: 2x, tolerance: 1%", "5: '2x' does not fit its query"),
     ],
 )
@@ -60,3 +61,29 @@ def test_a_wrong_claim_is_refused_with_its_line(tmp_path, claim, cause):
 )
 def test_an_item_is_found_as_people_name_it(paper, written, name):
     assert [item.name for item in chosen_items(PAPERS[paper], [written])] == [name]
+
+
+@pytest.mark.parametrize(
+    ("written", "clean"),
+    [("4.3\u00d7", "4.3x"), ("4.3X", "4.3x"), ("\u221212%", "-12%"), ("Below\u00a01x", "below 1x")],
+)
+def test_a_published_number_may_be_pasted_from_the_paper(written, clean):
+    assert parse_published(written) == parse_published(clean)
+
+
+def test_a_papers_words_may_be_in_any_letter_case(tmp_path):
+    claim = "{says: S, published: 2 s, tolerance: None}"
+    item = f"{{name: F, title: F, experiment: e, draw: CDF, claims: [{claim}]}}"
+    (item,) = load_paper(
+        write(tmp_path / "mine.yml", f"{{title: T, citation: C, cpu: X, items: [{item}]}}")
+    ).items
+    assert (item.draw, item.claims[0].band) == ("cdf", (2, 2))
+
+
+def test_a_selector_takes_any_spelling_of_a_built_ins_value_but_not_of_the_users_own(load):
+    experiment = load(
+        "workloads: [{use: malloc, with: {size: [1K, 2K, 1M]}}, {name: x, command: ls, with: {size: [1K, 1k]}}]"
+    )
+    chosen = cells(experiment, {"size": ["1k", "1 mb"]})
+    assert [cell.case.params["size"] for cell in chosen] == [1024, 1 << 20, "1k"]
+    assert len(cells(experiment, {"place": ["Inside"]})) == 3

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,3 +57,16 @@ def test_doubtful_counts_are_refused(text):
 @pytest.mark.parametrize(("text", "seconds"), [("60", 60), ("500ms", 0.5), ("2 Min", 120), ("1.5h", 5400)])
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
+
+
+@seeded
+@given(st.integers(0, 2**30), st.integers(0, 10), st.sampled_from("KMGT"))
+def test_a_fraction_of_a_unit_is_exact(numerator, halvings, prefix):
+    written = f"{Decimal(numerator) / 2**halvings:f}{prefix}iB"
+    assert parse_size(written) << halvings == numerator * 1024 ** ("KMGT".index(prefix) + 1)
+
+
+@seeded
+@given(st.integers(0, 2**63 - 1), st.sampled_from(["{}", "{:,}", "{:_}", "0{}", "+{}", "{}.0", "{}00e-2"]))
+def test_a_count_is_exact_in_every_spelling(number, spelling):
+    assert parse_count(spelling.format(number), 0, 2**63) == number

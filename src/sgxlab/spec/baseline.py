@@ -8,9 +8,10 @@ from sgxlab.errors import BadInput
 from sgxlab.spec.cases import Workload
 from sgxlab.spec.experiment import Experiment, Platform, Scalar
 from sgxlab.spec.factors import Level, Reader, levels_of, sizes
+from sgxlab.spec.gramine import program_runtimes
 from sgxlab.spec.place import Invalid, Place, shown, suggest
 from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS
-from sgxlab.spec.values import text_of
+from sgxlab.spec.values import retyped, text_of
 
 
 def resolve_baseline(
@@ -64,7 +65,7 @@ def _platform_name(text: str, platforms: Sequence[Platform]) -> str:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().replace(" ", "")
+    return unicodedata.normalize("NFC", "".join(retyped(name).split())).casefold()
 
 
 def _levels(
@@ -74,10 +75,11 @@ def _levels(
         raise place.error("`baseline` is empty", "name a platform or a level, or remove the key")
     settings = [levels_of(platform.factors, platform.labels) for platform in platforms]
     baseline: dict[str, Scalar] = {}
-    for name, value in written.items():
+    for key, value in written.items():
+        name = key if any(key in w.sweep for w in workloads) else unicodedata.normalize("NFC", key)
         of_platforms = [levels[name] for levels in settings if name in levels]
         of_workloads = [level for workload in workloads for level in workload.sweep.get(name, [])]
-        with (place / name).blamed():
+        with (place / key).blamed():
             if of_platforms and of_workloads:
                 raise Invalid("the baseline could mean the setting or the parameter", "rename the parameter")
             if not of_platforms and not of_workloads:
@@ -94,12 +96,15 @@ def _levels(
 
 def _readers(name: str, workloads: Sequence[Workload]) -> list[Reader]:
     parameters = [factor for w in workloads if w.definition for factor in w.definition.parameters]
-    return [factor.read for factor in (*HOST_SETTINGS, *GUEST_SETTINGS, *parameters) if factor.name == name]
+    readers = [
+        factor.read for factor in (*HOST_SETTINGS, *GUEST_SETTINGS, *parameters) if factor.name == name
+    ]
+    return [*readers, program_runtimes] if name == "runtime" else readers
 
 
 def _level(text: str, levels: Sequence[Level], readers: Sequence[Reader]) -> Scalar:
     by_label = {level.label: level.value for level in levels}
-    spellings = [text]
+    spellings = [text, retyped(text), *(unicodedata.normalize(form, text) for form in ("NFC", "NFD"))]
     for read in readers:
         with suppress(Invalid):
             spellings.append(read(text).label)

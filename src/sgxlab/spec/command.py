@@ -5,6 +5,7 @@ This is not Jinja2, which would take `${#x}` and awk's `{%` for its own syntax.
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class _Slot(NamedTuple):
 class Template:
     def __init__(self, command: str, names: Collection[str]) -> None:
         self._parts: list[str | _Slot] = []
+        command = _with_composed_names(command, names)
         nesting = _Nesting()
         position = 0
         for match in _PLACEHOLDER.finditer(command):
@@ -61,7 +63,17 @@ def fill_text(text: str, values: Mapping[str, str], others_stay: bool = False) -
         _check_placeholder(match[1], match[2].strip(), values)
         return values[match[1]]
 
-    return _PLACEHOLDER.sub(value, text)
+    return _PLACEHOLDER.sub(value, _with_composed_names(text, values))
+
+
+def _with_composed_names(text: str, names: Collection[str]) -> str:
+    """A name's accents may be encoded in two ways. All other text stays as written."""
+
+    def composed(match: re.Match[str]) -> str:
+        name = unicodedata.normalize("NFC", match[1].strip())
+        return f"{{{{ {name} }}}}" if name in names and match[1].strip() not in names else match[0]
+
+    return text if text.isascii() else re.sub(r"\{\{([^{}]*)\}\}", composed, text)
 
 
 def _check_placeholder(name: str, rest: str, names: Collection[str]) -> None:

@@ -10,9 +10,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchem
 from pydantic_core import CoreSchema, core_schema
 
 from sgxlab.spec import forms
+from sgxlab.spec.command import PARAMETER_NAME
 from sgxlab.spec.document import is_null
 from sgxlab.spec.experiment import PRECISE_ROUNDS
 from sgxlab.spec.forms import Form
+from sgxlab.spec.limits import MAX_SAMPLES, MAX_TRIALS
 from sgxlab.spec.place import Invalid, shown
 from sgxlab.spec.values import (
     NOTHING,
@@ -26,8 +28,6 @@ from sgxlab.spec.values import (
 )
 
 MAX_SEED = 2**63 - 1
-MAX_SAMPLES = 100_000_000
-MAX_TRIALS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +106,14 @@ def _distinctly_named(value: object) -> object:
     return value
 
 
+def _composed_names(value: object) -> object:
+    """An accent that is a character of its own, as macOS may type it, is no letter of a parameter's name."""
+    if not isinstance(value, dict):
+        return value
+    named = {key if re.fullmatch(PARAMETER_NAME, key) else _name(key): item for key, item in value.items()}
+    return named if len(named) == len(value) else value
+
+
 Text = Annotated[str, FromText(_filled)]
 Script = Annotated[str | None, FromText(_filled)]
 Name = Annotated[str, FromText(_name)]
@@ -176,7 +184,9 @@ class WorkloadSection(Section):
     counters: Annotated[bool, _SWITCH] = Field(
         False, description="`on` adds a run that counts TLB misses, context switches and VM exits"
     )
-    with_: Factors = Field({}, alias="with", description="parameters; a list is a sweep")
+    with_: Annotated[Factors, BeforeValidator(_composed_names)] = Field(
+        {}, alias="with", description="parameters; a list is a sweep"
+    )
     files: Annotated[list[Text], LISTED] = Field(
         [], description="files or folders that the command needs, relative to the experiment file"
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,8 +15,9 @@ def hash_files(written: Sequence[str], place: Place, sources: dict[str, Path]) -
     for index, text in enumerate(written):
         with (place / index).blamed():
             path = place.file.absolute().parent / os.path.expanduser(text)  # noqa: PTH111 (never raises)
-            digest = _hash_or_explain(path, text)
             name = path.resolve().name if path.name == ".." else path.name
+            path = _as_on_disk(path)
+            digest = _hash_or_explain(path, text)
             if name in hashes:
                 fix = "files are copied without their parent folders; rename one, or list its folder"
                 raise Invalid(f"two entries would both be copied to {shown(name)}", fix)
@@ -24,6 +26,12 @@ def hash_files(written: Sequence[str], place: Place, sources: dict[str, Path]) -
         if digest not in sources or os.access(path, os.X_OK):
             sources[digest] = path.resolve()
     return hashes
+
+
+def _as_on_disk(path: Path) -> Path:
+    """macOS stores the accents in a file's name apart from their letters."""
+    twins = (Path(unicodedata.normalize(form, str(path))) for form in ("NFC", "NFD"))
+    return next(filter(os.path.exists, (path, *twins)), path)
 
 
 def _hash_or_explain(path: Path, text: str) -> str:

@@ -3,14 +3,17 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from sgxlab.spec import document, factors
 from sgxlab.spec.baseline import resolve_baseline
 from sgxlab.spec.cases import Workload
 from sgxlab.spec.catalog import Catalog
+from sgxlab.spec.doubts import warn_of_doubts
 from sgxlab.spec.experiment import PRECISE_ROUNDS, Case, Experiment
-from sgxlab.spec.file import MAX_TRIALS, ExperimentFile
+from sgxlab.spec.file import ExperimentFile
+from sgxlab.spec.limits import MAX_TRIALS
 from sgxlab.spec.place import Place, shown
 from sgxlab.spec.platforms import resolve_platforms
 from sgxlab.spec.validation import validate
@@ -25,13 +28,13 @@ class LoadedExperiment:
 
 def load(path: Path, catalog: Catalog, *, seed: int | None = None) -> LoadedExperiment:
     """`seed` applies if the file names none. Raises BadInput for anything wrong with the file."""
-    tree, root = document.read(path)
+    tree, root = document.read(path, "`workloads: [{use: random-access}]`")
     file = validate(tree, root)
     platforms = resolve_platforms(file, root)
     workloads = [Workload(entry, root / "workloads" / i, catalog) for i, entry in enumerate(file.workloads)]
     _check_names(workloads)
     rounds, max_rounds = _rounds(file, root)
-    _check_size((max_rounds or rounds) * len(platforms), workloads)
+    _check_size(max_rounds or rounds, len(platforms), workloads)
     baseline = file.baseline if "baseline" in file.model_fields_set else platforms[0].name
     if seed is None:
         seed = secrets.randbits(32)
@@ -46,6 +49,7 @@ def load(path: Path, catalog: Catalog, *, seed: int | None = None) -> LoadedExpe
         platforms=platforms,
         cases=_distinct_cases(workloads, sources),
     )
+    warn_of_doubts(file, root)
     return LoadedExperiment(experiment, sources)
 
 
@@ -71,12 +75,15 @@ def _check_names(workloads: Sequence[Workload]) -> None:
             raise (workload.place / "name").error(cause, "rename one of them")
 
 
-def _check_size(visits: int, workloads: Sequence[Workload]) -> None:
-    trials = 0
+def _check_size(rounds: int, platforms: int, workloads: Sequence[Workload]) -> None:
+    cases = 0
     for workload in workloads:
-        trials += visits * factors.count(workload.sweep)
-        if trials > MAX_TRIALS:
-            cause = f"with this workload the experiment has more than {MAX_TRIALS:,} trials"
+        cases += factors.count(workload.sweep)
+        if rounds * platforms * cases > MAX_TRIALS:
+            cause = (
+                f"with this workload the experiment has more than {MAX_TRIALS:,} trials: "
+                f"{rounds:,} x {platforms:,} x {Decimal(cases):,.9g} (rounds x platforms x cases)"
+            )
             raise workload.place.error(cause, "use fewer rounds, platforms or values")
 
 

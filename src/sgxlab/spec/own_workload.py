@@ -1,6 +1,5 @@
 """The cases of a workload that the user brings: a command, or a server and its client."""
 
-import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,6 +12,7 @@ from sgxlab.spec.file import GramineSection, WorkloadSection
 from sgxlab.spec.files import hash_files
 from sgxlab.spec.gramine import enclave_sizes
 from sgxlab.spec.place import Invalid, Place, shown
+from sgxlab.spec.source import decoded
 
 COMMAND_TIMEOUT = 3600.0
 ENDPOINT = {"address": "@SGXLAB_ADDRESS@", "port": "@SGXLAB_PORT@"}
@@ -118,7 +118,7 @@ def _gramine(section: GramineSection, values: Mapping[str, str], place: Place) -
 
 def _read(file: Path) -> str:
     try:
-        return re.sub(r"\r\n", "\n", file.read_text(encoding="utf-8-sig"))
+        return decoded(file.read_bytes())
     except (OSError, UnicodeDecodeError) as error:
         raise Invalid(
             f"cannot read {file}: {error}", "name a UTF-8 file, relative to the experiment"

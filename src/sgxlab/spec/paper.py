@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
@@ -12,11 +12,17 @@ from sgxlab.spec import document
 from sgxlab.spec.file import Section
 from sgxlab.spec.place import Invalid, Place, shown, suggest
 from sgxlab.spec.published import Published, parse_published
-from sgxlab.spec.values import parse_percentage
+from sgxlab.spec.values import NOTHING, fold, parse_percentage, parse_word
+
+Drawing = Literal["bars", "calls", "sweep", "cdf", "histogram", "load", "none"]
+
+
+def _drawing(value: object) -> object:
+    return parse_word(value, get_args(Drawing)) if isinstance(value, str) else value
 
 
 def _tolerance(text: str) -> float:
-    return 0.0 if text == "none" else parse_percentage(text)
+    return 0.0 if fold(text) in NOTHING else parse_percentage(text)
 
 
 def _valid_tolerance(text: str) -> str:
@@ -66,7 +72,7 @@ class Item(Section):
     cpu: str = ""
     method: str = ""
     rows: Selector = {}
-    draw: Literal["bars", "calls", "sweep", "cdf", "histogram", "load", "none"] | None = None
+    draw: Annotated[Drawing | None, BeforeValidator(_drawing)] = None
     along: str | None = None
     claims: list[Claim] = []
 
@@ -109,15 +115,22 @@ class Paper(Section):
 
 
 def load_paper(file: Path) -> Paper:
-    tree, root = document.read(file)
+    tree, root = document.read(file, "the example in docs/papers.md")
     try:
         return Paper.model_validate({"key": file.stem, **tree} if isinstance(tree, dict) else tree)
     except ValidationError as error:
         first = min(error.errors(), key=lambda found: found["type"] == "missing")
-        place = Place(root.file, root.lines, first["loc"])
+        place = Place(root.file, root.outline, first["loc"])
         if isinstance(invalid := first.get("ctx", {}).get("error"), Invalid):
             raise place.error(invalid.cause, invalid.fix) from None
-        raise place.error(f"{place.name}: {first['msg']}", "docs/papers.md lists the keys") from None
+        causes = {
+            "extra_forbidden": f"unknown key {shown(place.name)}",
+            "missing": f"`{place.name}` is missing",
+        }
+        found = "the value is missing" if first["input"] is None else first["msg"]
+        raise place.error(
+            causes.get(first["type"], f"{place.name}: {found}"), "docs/papers.md lists the keys"
+        ) from None
 
 
 def chosen_items(paper: Paper, names: Sequence[str]) -> list[Item]:

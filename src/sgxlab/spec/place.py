@@ -1,12 +1,16 @@
 """A position in an experiment file, for errors that name their line."""
 
 import difflib
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from sgxlab.errors import BadInput
+
+log = logging.getLogger(__name__)
 
 Keys = tuple[str | int, ...]
 
@@ -20,22 +24,30 @@ class Invalid(ValueError):
         self.fix = fix
 
 
+class Outline(NamedTuple):
+    line: int
+    parts: Mapping[str | int, "Outline"]
+
+
 @dataclass(frozen=True)
 class Place:
     file: Path
-    lines: Mapping[Keys, int]
+    outline: Outline
     keys: Keys = ()
 
     def __truediv__(self, key: str | int) -> "Place":
-        return Place(self.file, self.lines, (*self.keys, key))
+        return Place(self.file, self.outline, (*self.keys, key))
 
     @property
     def line(self) -> int:
         """For something that is missing, the line of what should hold it."""
-        keys = self.keys
-        while keys and keys not in self.lines:
-            keys = keys[:-1]
-        return self.lines.get(keys, 1)
+        outline = self.outline
+        for key in self.keys:
+            if key in outline.parts:
+                outline = outline.parts[key]
+            elif key != 0:  # One item may be written without its list.
+                break
+        return outline.line
 
     @property
     def name(self) -> str:
@@ -43,6 +55,9 @@ class Place:
 
     def error(self, cause: str, fix: str) -> BadInput:
         return error_at(self.file, self.line, cause, fix)
+
+    def warn(self, cause: str, fix: str) -> None:
+        warn_at(self.file, self.line, cause, fix)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -54,6 +69,10 @@ class Place:
 
 def error_at(file: Path, line: int, cause: str, fix: str) -> BadInput:
     return BadInput(f"{file}:{line}: {cause}", fix)
+
+
+def warn_at(file: Path, line: int, cause: str, fix: str) -> None:
+    log.warning("warning: %s:%d: %s; %s", file, line, cause, fix)
 
 
 def shown(text: str) -> str:

@@ -6,10 +6,10 @@ from sgxlab.spec import factors
 from sgxlab.spec.experiment import Guest, Platform
 from sgxlab.spec.factors import Level, Sweep
 from sgxlab.spec.file import ExperimentFile, PlatformSection
+from sgxlab.spec.limits import MAX_PLATFORMS
 from sgxlab.spec.place import Place, shown
 from sgxlab.spec.settings import BOOT_SETTINGS, GUEST_SETTINGS, HOST_SETTINGS
 
-MAX_PLATFORMS = 10_000
 _INSTEAD_OF_A_LIST = {
     "cpus": "write several CPUs as 2-5 or '0,2'",
     "irq_affinity": "write several CPUs as 0-1 or '0,2'",

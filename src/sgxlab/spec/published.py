@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass
 
 from sgxlab.spec.place import Invalid, shown
+from sgxlab.spec.values import retyped
 
 _FIX = "write it like +7.4%, 4.3x, +23% to +28%, below +10%, above 1x, or 14400 cycles"
+_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{MULTIPLICATION SIGN}", "--x")
 _QUANTITY = re.compile(r"([+-]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*(%|[^\W\d].*)?")
 
 
@@ -29,8 +31,9 @@ class Published:
 
 
 def parse_published(text: str) -> Published:
-    bound, _, rest = text.strip().partition(" ")
-    if bound in ("below", "above"):
+    text = " ".join(retyped(text).translate(_SIGNS).split())
+    first_word, _, rest = text.partition(" ")
+    if (bound := first_word.lower()) in ("below", "above"):
         value, unit = _quantity(rest, "")
         return Published(0.0, value, unit) if bound == "below" else Published(value, math.inf, unit)
     first, _, last = text.rpartition(" to ")
@@ -53,4 +56,4 @@ def _quantity(text: str, default_unit: str) -> tuple[float, str | None]:
     value = 1 + number / 100 if unit == "%" else number
     if value <= 0:
         raise Invalid(f"{shown(text)} leaves nothing to compare", _FIX)
-    return value, None if unit in ("%", "x") else unit
+    return value, None if unit in ("%", "x", "X") else unit

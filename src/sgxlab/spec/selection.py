@@ -1,10 +1,14 @@
 """Finds what a paper's selectors name in an experiment."""
 
+import unicodedata
 from dataclasses import dataclass
+from functools import cache
 
 from sgxlab.spec.experiment import Case, Experiment
 from sgxlab.spec.factors import levels_of
 from sgxlab.spec.paper import Selector
+from sgxlab.spec.place import Invalid
+from sgxlab.spec.values import NOTHING, fold, parse_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,28 @@ def _of_case(case: Case) -> dict[str, str]:
 
 
 def may_need(case: Case, selector: Selector) -> bool:
-    return all(value in selector.get(name, [value]) for name, value in _of_case(case).items())
+    return all(
+        _is_among(case, name, label, selector[name])
+        for name, label in _of_case(case).items()
+        if name in selector
+    )
+
+
+def _is_among(case: Case, name: str, label: str | None, written: list[str]) -> bool:
+    """A built-in's parameters may be spelled in any way; the user's own differ unless they are the same text."""
+    if label is None or label in written:
+        return label is not None
+    if case.use and name in case.params:
+        return _meaning(label) in map(_meaning, written)
+    return label in (unicodedata.normalize("NFC", text) for text in written)
+
+
+@cache
+def _meaning(text: str) -> int | str:
+    try:
+        return parse_size(text)
+    except Invalid:
+        return "none" if fold(text) in NOTHING else fold(text)
 
 
 def cells(experiment: Experiment, selector: Selector) -> list[Cell]:
@@ -42,7 +67,9 @@ def cells(experiment: Experiment, selector: Selector) -> list[Cell]:
         for platform in experiment.platforms
     )
     return [
-        cell for cell in planned if all(cell.coordinates.get(name) in selector[name] for name in selector)
+        cell
+        for cell in planned
+        if all(_is_among(cell.case, name, cell.coordinates.get(name), selector[name]) for name in selector)
     ]
 
 

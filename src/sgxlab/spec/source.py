@@ -1,19 +1,45 @@
 """From a file on disk to YAML nodes, explaining whatever is in the way."""
 
+import codecs
 import re
 import warnings
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import Node
+from ruamel.yaml.nodes import Node, ScalarNode
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import Scanner
 
 from sgxlab.errors import BadInput
+from sgxlab.spec.limits import MAX_DEPTH, MAX_FILE_BYTES
 from sgxlab.spec.place import error_at
 
-MAX_FILE_BYTES = 2 << 20
-SMALLEST_EXPERIMENT = "start with `workloads: [{use: random-access}]`"
+_TOO_DEEP = f"this is nested too deeply, beyond {MAX_DEPTH} levels"
+_NOTHING_MORE = re.compile(r"[ \t]*(#|\n|\0)")
+
+
+class _Scanner(Scanner):
+    def scan_to_next_token(self) -> None:
+        """YAML allows a tab between tokens and on a blank line, but ruamel.yaml does not."""
+        super().scan_to_next_token()
+        reader = self.reader
+        while reader.peek() == "\t":
+            follows_text = reader.buffer[reader.pointer - reader.column : reader.pointer].strip(" -")
+            if not follows_text and not _NOTHING_MORE.match(reader.buffer, reader.pointer):
+                return
+            while reader.peek() in " \t":
+                reader.forward()
+            super().scan_to_next_token()
+
+    def fetch_more_tokens(self) -> Any:
+        """Each open bracket slows every later token, so depth is checked as it grows."""
+        # Twice the limit, because a list inside << adds no level to what is built.
+        if self.flow_level + len(self.indents) > 2 * MAX_DEPTH + 2:
+            raise MarkedYAMLError(problem=_TOO_DEEP, problem_mark=self.reader.get_mark())
+        return super().fetch_more_tokens()
 
 
 def read_text(file: Path) -> str:
@@ -30,31 +56,42 @@ def read_text(file: Path) -> str:
         cause = f"the file is larger than {MAX_FILE_BYTES >> 20}MiB"
         raise error_at(file, 1, cause, "keep data in files of its own, named under `files`")
     try:
-        text = content.decode("utf-8")
+        return decoded(content)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = content[: error.start].decode(error.encoding, "replace").count("\n") + 1
         raise error_at(file, line, "the file is not UTF-8 text", "save it with the encoding UTF-8") from None
-    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
 
 
-def compose(file: Path, text: str) -> Node:
+def decoded(content: bytes) -> str:
+    """UTF-8, or the UTF-16 that Notepad and PowerShell write, with any kind of line end."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return re.sub(r"\r\n?", "\n", content.decode("utf-16" if is_wide else "utf-8").lstrip("\ufeff"))
+
+
+def compose(file: Path, text: str) -> Node | None:
+    """The one document that is not empty, if any."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _Scanner
     try:
         with warnings.catch_warnings(action="ignore"):
-            root: Node | None = YAML(typ="safe", pure=True).compose(text)
+            documents: list[Node] = list(islice(filter(_has_content, yaml.compose_all(text)), 2))
     except MarkedYAMLError as error:
         raise _syntax_error(file, text, error) from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         cause = f"the control character U+{error.character:04X} is not allowed"
         raise error_at(file, line, cause, "remove it, and save the file as UTF-8") from None
-    except RecursionError:
-        raise error_at(file, 1, "the file is nested too deeply", "check its brackets") from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         # ruamel.yaml lets these through for an unknown %YAML version or an escape beyond Unicode.
         raise error_at(file, 1, f"not valid YAML: {error}", "check % directives and \\ escapes") from None
-    if root is None:
-        raise error_at(file, 1, "the file is empty", SMALLEST_EXPERIMENT)
-    return root
+    if len(documents) > 1:
+        line = text.count("\n", 0, max(0, text.rfind("\n---", 0, documents[1].start_mark.index)) + 1) + 1
+        raise error_at(file, line, "a second YAML document starts here", "keep one experiment per file")
+    return documents[0] if documents else None
+
+
+def _has_content(node: Node) -> bool:
+    return not isinstance(node, ScalarNode) or bool(node.value)
 
 
 def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> BadInput:
@@ -62,10 +99,14 @@ def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> BadInput:
     problem, context = error.problem or "", error.context or ""
     mark = error.problem_mark or error.context_mark
     index = min(mark.line, len(lines) - 1)
-    if "'\\t'" in problem or re.match(r" *\t", lines[index]):
+    if problem == _TOO_DEEP:
+        return error_at(file, index + 1, problem, "check its brackets")
+    if (
+        "'\\t'" in problem
+        or re.match(r" *\t", lines[index])
+        or lines[index][: mark.column].rstrip(" ").endswith("\t")
+    ):
         return error_at(file, index + 1, "YAML does not allow a tab here", "replace tabs with spaces")
-    if "single document" in context:
-        return error_at(file, index + 1, "a second YAML document starts here", "keep one experiment per file")
     if lines[index].startswith("```"):
         return error_at(file, index + 1, "this Markdown fence is not YAML", "remove the ``` lines")
     for near in range(max(0, index - 1), index + 1):

@@ -1,5 +1,7 @@
 """Checks a document against the file's models, and puts pydantic's findings in the user's words."""
 
+import re
+
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -42,12 +44,14 @@ def validate(tree: Tree, root: Place) -> ExperimentFile:
         return ExperimentFile.model_validate(tree)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
-        first = min(error.errors(), key=lambda e: (e["type"] == "missing", _place(root, e).line))
+        first = min(
+            error.errors(include_url=False), key=lambda e: (e["type"] == "missing", _place(root, e).line)
+        )
         raise _explain(first, _place(root, first)) from None
 
 
 def _place(root: Place, error: ErrorDetails) -> Place:
-    return Place(root.file, root.lines, tuple(key for key in error["loc"] if key != "[key]"))
+    return Place(root.file, root.outline, tuple(key for key in error["loc"] if key != "[key]"))
 
 
 def _explain(error: ErrorDetails, place: Place) -> BadInput:
@@ -55,6 +59,8 @@ def _explain(error: ErrorDetails, place: Place) -> BadInput:
     if isinstance(invalid, Invalid):
         return place.error(f"{place.name}: {invalid.cause}", invalid.fix)
     if error["type"] == "extra_forbidden":
+        if re.search(r"[^\S ]", place.name):
+            return place.error(f"the key {shown(place.name)} has a special space", "retype the line's spaces")
         return place.error(f"unknown key {shown(place.name)}", _fix_for_key(place.name, place.keys[:-1]))
     examples = [_EXAMPLES[key] for key in ("workloads", *map(str, place.keys[::2])) if key in _EXAMPLES]
     fix = f"write it like `{examples[-1]}`"
