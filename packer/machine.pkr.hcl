@@ -25,12 +25,14 @@ source "qemu" "machine" {
   headless    = true
   cpus        = 1
   memory      = 1024
-  boot_wait   = "1s"
+  disable_vnc = true
   # Packer's own port forward listens on every address. `restrict` lets no packet out of the VM.
+  # Its VNC server would give every account on the controller the console and QEMU's monitor.
   qemuargs = concat(var.boot_arguments, [
     ["-cpu", "EPYC"],
     ["-netdev", "user,id=user.0,restrict=on,hostfwd=tcp:127.0.0.1:${var.ssh_port}-:22"],
     ["-serial", "file:console.log"],
+    ["-vnc", "none"],
   ])
 
   skip_nat_mapping       = true
@@ -43,7 +45,11 @@ source "qemu" "machine" {
 
   # fstrim drops the deleted keys' blocks from the image, but only those that sync has released,
   # and only because the base image comes with clusters as small as those blocks.
-  shutdown_command = "rm -rf /root/.ssh /root/.ansible /etc/ssh/ssh_host_* && : > /etc/machine-id && sync && fstrim / && systemctl poweroff"
+  shutdown_command = join(" && ", [
+    "systemctl stop systemd-random-seed.service",
+    "rm -rf /root/.ssh /root/.ansible /etc/ssh/ssh_host_* /var/lib/systemd/random-seed /var/lib/systemd/credential.secret",
+    ": > /etc/machine-id && sync && fstrim / && systemctl poweroff",
+  ])
   output_directory = var.output
   vm_name          = "disk.qcow2"
 }

@@ -1,6 +1,7 @@
 """Fresh SSH keys for one VM, handed over at boot as a systemd credential, so that no image holds a key."""
 
 import base64
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,11 @@ _HOST_KEY_ALIAS = "sgxlab-vm"
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
+
+
+def _ssh_path(file: Path) -> str:
+    """ssh splits an option's value into words, and then expands `%`."""
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", str(file)).replace("%", "%%") + '"'
 
 
 def generate_key(file: Path) -> None:
@@ -59,9 +65,9 @@ class BootKeys:
 
     def ssh_options(self) -> list[str]:
         options = {
-            "IdentityFile": f'"{self.identity}"',
+            "IdentityFile": _ssh_path(self.identity),
             "IdentitiesOnly": "yes",
-            "UserKnownHostsFile": f'"{self.known_hosts}"',
+            "UserKnownHostsFile": _ssh_path(self.known_hosts),
             "HostKeyAlias": _HOST_KEY_ALIAS,
             "StrictHostKeyChecking": "yes",
             "BatchMode": "yes",

@@ -62,9 +62,8 @@ def _build(base: Disk, variables: Mapping[str, object], result: DerivedDisk) -> 
     boot = [("-kernel", str(base.kernel)), ("-initrd", str(base.initrd)), ("-append", KERNEL_ARGUMENTS)]
     with packer_build(result.folder) as packer:
         failure = packer.scratch / "failure"
-        (packer.scratch / "additions.json").write_text(json.dumps({**variables, **tunnel_variables()}))
-        command = packer.playbook_command(_PLAYBOOK, sgxlab_failure_file=str(failure))
-        provision = {"provision_command": f"{command} -e @additions.json"}
+        given = {**variables, **tunnel_variables(), "sgxlab_failure_file": str(failure)}
+        provision = {"provision_command": packer.playbook_command(_PLAYBOOK, **given)}
         try:
             packer.run(GUEST_TEMPLATE, base.image, [*boot, *packer.keys_as_credential()], provision)
         except SgxlabError:

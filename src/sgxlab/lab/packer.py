@@ -22,6 +22,15 @@ GUEST_TEMPLATE = assets.path("packer/guest.pkr.hcl")
 QemuArguments = Sequence[tuple[str, str]]
 
 
+def _never_templated(value: object) -> object:
+    """Ansible would take `{{` in a path or a proxy's password for a template."""
+    if isinstance(value, Mapping):
+        return {key: _never_templated(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_never_templated(inner) for inner in value]
+    return {"__ansible_unsafe": value} if isinstance(value, str) else value
+
+
 @dataclass(frozen=True)
 class PackerBuild:
     scratch: Path
@@ -38,9 +47,9 @@ class PackerBuild:
     def keys_as_credential(self) -> QemuArguments:
         return [("-smbios", f"type=11,path={self.keys.credential.name}")]
 
-    def playbook_command(self, playbook: Path, **variables: str) -> str:
+    def playbook_command(self, playbook: Path, **variables: object) -> str:
         connection = {"ansible_user": "root", **self.keys.ansible_variables(self.port)}
-        (self.scratch / "variables.json").write_text(json.dumps(connection | variables))
+        (self.scratch / "variables.json").write_text(json.dumps(_never_templated(connection | variables)))
         return shlex.join(["ansible-playbook", "-i", "guest,", "-e", "@variables.json", str(playbook)])
 
     def run(self, template: Path, base: Path, boot: QemuArguments, variables: Mapping[str, str]) -> None:

@@ -30,12 +30,19 @@
     directory_mode: "0755"
 
 - name: Build the bundle
-  ansible.builtin.shell:
-    cmd: >-
-      umask 022 && cd {{ benchmark_bundle_folder | quote }} && tar -xf bench.tar --no-same-owner &&
-      ssl={{ benchmark_bundle_sgx_ssl | quote }} && { [ -d "$ssl" ] || ssl=; } &&
-      make -j "$(nproc)" -C bench bundle OUT="$PWD" SGX_SSL="$ssl"
-      SGX_SDK={{ benchmark_bundle_sdk | quote if benchmark_bundle_has_sdk else '' }}
+  vars:
+    python: "{{ ansible_python_interpreter | default('python3') }}"
+  ansible.builtin.command:
+    argv:
+      - "{{ 'python3' if python.startswith('auto') else python }}"
+      - -I
+      - "-"
+      - "{{ benchmark_bundle_folder }}"
+      - "{{ benchmark_user_name | default('sgxlab') }}"
+      - "{{ benchmark_bundle_sdk if benchmark_bundle_has_sdk else '' }}"
+      - "{{ benchmark_bundle_sgx_ssl }}"
+    expand_argument_vars: false
+    stdin: "{{ lookup('ansible.builtin.file', 'build.py') }}"
     creates: "{{ benchmark_bundle_folder }}/bundle/bundle.json"
 
 - name: Verify that the bundle can run enclaves on hardware

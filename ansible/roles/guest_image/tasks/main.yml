@@ -1,9 +1,10 @@
 ---
-# No owner is set, because libvirt hands these files to QEMU's account while a guest uses them.
 - name: Copy the guest image, with its kernel for booting without a bootloader
   ansible.builtin.copy:
     src: "{{ guest_image_source }}/{{ item }}"
     dest: "{{ guest_image_folder }}/"
+    owner: root
+    group: root
     mode: "0644"
     directory_mode: "0755"
   loop:

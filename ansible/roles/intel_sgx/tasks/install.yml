@@ -37,7 +37,8 @@
         chdir: "{{ intel_sgx_staging }}"
         cmd: |
           set -e
-          tar -xzf {{ intel_sgx_copy.dest | quote }} --no-same-owner
+          umask 022
+          tar -xzf {{ intel_sgx_copy.dest | quote }} --no-same-owner --no-same-permissions
           for package in {{ intel_sgx_runtime_packages | join(' ') }}; do
               file=$(find . -name "${package}_*_amd64.deb" -print -quit)
               if [ -z "$file" ]; then

@@ -57,11 +57,12 @@
         content: "{{ sgx_forks_driver }}\n"
         mode: "0644"
 
+# As libvirt runs it. It may be someone's own build, which root must not run.
 - name: Verify that QEMU runs
   ansible.builtin.shell:
     cmd: |
-      case $QEMU in /*) "$QEMU" --version && exit ;; esac
-      echo "$QEMU does not run. Set sgxlab_qemu to the full path of qemu-system-x86_64 in your package." >&2
+      case $QEMU in /*) runuser -u libvirt-qemu -- "$QEMU" --version && exit ;; esac
+      echo "$QEMU does not run as libvirt-qemu. Set sgxlab_qemu to the full path of qemu-system-x86_64 in your package." >&2
       exit 1
   environment:
     QEMU: "{{ sgx_forks_qemu }}"
