@@ -68,7 +68,7 @@ test: lint
 test-full: test
 	$(BIN)/pytest -v --durations=10 -m full
 
-bench: setup
+bench: setup-dev
 	@$(BIN)/python -m speed
 
 clean:

@@ -37,5 +37,10 @@ if [ -n "$as_root" ] && ! sudo true; then
 fi
 # One unreachable third-party source makes the update fail, though the lists that matter are fine.
 $as_root apt-get update -qq || true
+install="env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"
+# The tests start sshd themselves, on loopback; the package must not start its own.
+case $missing in
+    *openssh-server*) install="sh $(dirname "$0")/../ansible/roles/system_packages/files/install-dormant.sh" ;;
+esac
 # shellcheck disable=SC2086
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing > /dev/null
+$as_root $install $missing > /dev/null

@@ -1,10 +1,10 @@
 ---
-# The runner's only way to a host: one call to the executor.
+# The runner's only way to a host: calls to the executor, for as long as the runner has any.
 - name: Call the executor
   hosts: all
   gather_facts: false
   tasks:
-    - name: Exchange the request for a reply
+    - name: Exchange requests for replies
       sgxlab_call:
-        exchange: "{{ sgxlab_exchange }}"
+        socket: "{{ sgxlab_socket }}"
         python: "{{ ansible_python_interpreter | default('python3') }}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from sgxlab.planning.jobs import JobPlanner
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.owed import Standing, owed_visits
 from sgxlab.planning.survey import Survey
 from sgxlab.runner.manifest import new_manifest
 from sgxlab.workloads import load_experiment
@@ -50,7 +50,7 @@ def _job_seconds(file: Path) -> float:
     started = time.perf_counter()
     experiment = load_experiment(file).experiment
     planner = JobPlanner(new_manifest(experiment, False, False), "bench", _HOST, privileged=True)
-    planner.job(owed_visits(experiment, [], _HOST.boot_id), "token", "holder")
+    planner.job(owed_visits(experiment, [], Standing("lab1", _HOST.boot_id)), "token", "holder")
     return time.perf_counter() - started
 
 

@@ -40,4 +40,4 @@ def test_the_executor_needs_only_the_standard_library():
 )
 def test_imports_point_one_way(layer, may_use):
     used = {name.split(".")[1] for name in imports(layer) if name.startswith("sgxlab.")}
-    assert used - {layer, "errors", "assets", "__version__"} <= may_use
+    assert used - {layer, "errors", "assets", "threads", "__version__"} <= may_use

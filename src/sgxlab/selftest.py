@@ -17,7 +17,8 @@ from sgxlab.lab.doctor.hosts import fetch_evidence
 from sgxlab.lab.inventory import Host, experiment_hosts
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.report import write_report
-from sgxlab.runner.run import RunOptions, run_experiment
+from sgxlab.runner.options import RunOptions
+from sgxlab.runner.run import run_experiment
 from sgxlab.store.records import Visit
 
 log = logging.getLogger(__name__)

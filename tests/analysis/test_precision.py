@@ -2,7 +2,7 @@ import pytest
 from support.runs import add_visit, case, new_run, trial
 
 from sgxlab.analysis.precision import added_rounds
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.owed import Standing, owed_visits
 from sgxlab.report.results import Results
 
 CALM, NOISY = case("calm"), case("noisy")
@@ -21,7 +21,7 @@ def run(tmp_path):
 def owed(run):
     results = Results.of(run)
     added = added_rounds(run.manifest.experiment, results.rows, results.visits)["lab1"]
-    visits = owed_visits(run.manifest.experiment, results.visits, "", added)
+    visits = owed_visits(run.manifest.experiment, results.visits, Standing("lab1", ""), added)
     return {(visit.round, visit.platform.name, case.workload) for visit in visits for case in visit.cases}
 
 

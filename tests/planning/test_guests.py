@@ -8,7 +8,7 @@ from support.machines import lacking, sgx_host
 
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.planning.jobs import JobPlanner
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.owed import Standing, owed_visits
 from sgxlab.runner.manifest import new_manifest
 from sgxlab.workloads import load_experiment
 
@@ -42,7 +42,9 @@ def planner(file_with):
 def visit(planner):
     def plan(*arguments, **options):
         made = planner(*arguments, **options)
-        return made.job(owed_visits(made.manifest.experiment, [], "first")[:1], "t", "ada")["visits"][0]
+        return made.job(owed_visits(made.manifest.experiment, [], Standing("lab1", "first"))[:1], "t", "ada")[
+            "visits"
+        ][0]
 
     return plan
 

@@ -6,7 +6,7 @@ from support.machines import lacking, sgx_host
 from sgxlab import assets
 from sgxlab.errors import SgxlabError
 from sgxlab.planning.jobs import JobPlanner
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.owed import Standing, owed_visits
 from sgxlab.runner.manifest import new_manifest
 from sgxlab.store.records import Attempt, Visit
 from sgxlab.workloads import load_experiment
@@ -17,7 +17,7 @@ NO_SGX = {"findings": lacking("enclaves", "epc")}
 
 def first_round(survey, allow_fallback=False):
     planner = JobPlanner(new_manifest(PAGING, False, allow_fallback), "lab1", survey, privileged=True)
-    job = planner.job(owed_visits(PAGING, [], survey.boot_id)[:4], "token", "ada")
+    job = planner.job(owed_visits(PAGING, [], Standing("lab1", survey.boot_id))[:4], "token", "ada")
     return {visit["label"]["platform"]: visit for visit in job["visits"]}
 
 
@@ -84,7 +84,7 @@ def visit_with(platform, statuses):
 
 
 def owed_in_first_round(visits, boot_id):
-    owed = owed_visits(PAGING, visits, boot_id)
+    owed = owed_visits(PAGING, visits, Standing("lab1", boot_id))
     return {
         visit.platform.name: (visit.round_attempt, len(visit.cases)) for visit in owed if visit.round == 1
     }

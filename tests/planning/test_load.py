@@ -4,7 +4,7 @@ from support.machines import sgx_host
 
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.planning.jobs import JobPlanner
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.owed import Standing, owed_visits
 from sgxlab.runner.manifest import new_manifest
 from sgxlab.workloads import load_experiment
 
@@ -23,7 +23,7 @@ def job(tmp_path):
             new_manifest(experiment, False, fallback), "lab1", sgx_host(**host or {}), True, **options
         )
         planner.check()
-        visits = planner.job(owed_visits(experiment, [], "first"), "t", "ada")["visits"]
+        visits = planner.job(owed_visits(experiment, [], Standing("lab1", "first")), "t", "ada")["visits"]
         return {visit["label"]["platform"]: visit for visit in visits}
 
     return plan

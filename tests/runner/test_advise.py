@@ -15,7 +15,8 @@ from sgxlab.report import evidence, publishing, wording
 from sgxlab.report.results import Results
 from sgxlab.runner import advise, run
 from sgxlab.runner.hands_on import bring_up, one_platform
-from sgxlab.runner.run import RunOptions, run_experiment
+from sgxlab.runner.options import RunOptions
+from sgxlab.runner.run import run_experiment
 from sgxlab.store import RunDirectory
 
 WALK = "{name: walk, command: ./walk}"

@@ -1,12 +1,11 @@
 """Whole runs on this machine, through the command line and the real executor."""
 
 import os
-import signal
 from pathlib import Path
 
 import polars as pl
 import pytest
-from support.cli import sgxlab, start_sgxlab, summary, wait_for, write
+from support.cli import sgxlab, summary, write
 
 from sgxlab.store import RunDirectory
 
@@ -22,10 +21,6 @@ def experiment(text):
 
 def attempts():
     return [attempt for visit in RunDirectory.open(Path("out")).visits() for attempt in visit.attempts]
-
-
-def is_running(pid_file):
-    return Path(f"/proc/{Path(pid_file).read_text().strip()}").exists()
 
 
 def test_a_command_yields_its_time_and_metrics_and_leaves_no_job_behind():
@@ -49,26 +44,6 @@ def test_a_command_yields_its_time_and_metrics_and_leaves_no_job_behind():
     assert list(Path("state/sgxlab/jobs").iterdir()) == []
 
 
-def test_failed_trials_give_their_reasons_and_do_not_stop_the_others(own_machine):
-    experiment(rf"""
-        rounds: 1
-        workloads:
-          - {{name: crash, command: "echo broken >&2; exit 3"}}
-          - {{name: hang, command: "setsid sleep 500 & echo $! > {own_machine}/pid; sleep 500", timeout: 1s}}
-          - {{name: silent, command: "true", metrics: {{n: {{pattern: '(\d+)'}}}}}}
-          - {{name: flood, command: "yes"}}
-          - {{name: fine, command: "true"}}
-    """)
-    sgxlab(*RUN, status=1)
-    reasons = {attempt.workload: attempt.reason for attempt in attempts()}
-    assert reasons["crash"] == "the command exited with status 3: broken"
-    assert "timed out after 1 s" in reasons["hang"]
-    assert "does not match" in reasons["silent"]
-    assert "MiB of output" in reasons["flood"]
-    assert [row["workload"] for row in summary("out")] == ["fine"]
-    assert not is_running("pid")
-
-
 def test_a_run_resumes_with_more_rounds_but_not_with_another_workload(own_machine):
     workloads = f"workloads: [{{name: tally, command: 'echo x >> {own_machine}/tally'}}]"
     for rounds in (2, 2, 3):
@@ -78,47 +53,6 @@ def test_a_run_resumes_with_more_rounds_but_not_with_another_workload(own_machin
     experiment(workloads.replace("echo x", "echo y"))
     assert "measures something else" in sgxlab(*RUN, status=2).stderr
     assert summary("out")[0]["rounds"] == 3
-
-
-@pytest.fixture
-def stuck_in_round_two(own_machine):
-    """A run whose second trial waits until the file `go` appears."""
-    script = f"""
-        cd {own_machine}
-        echo x >> tally
-        [ $(wc -l < tally) = 2 ] || exit 0
-        echo $$ > pid
-        until [ -e go ]; do sleep 0.05; done
-    """
-    write(Path("wait.sh"), script)
-    experiment("rounds: 3\nworkloads: [{name: wait, command: sh wait.sh, files: wait.sh, timeout: 60s}]")
-    with start_sgxlab(*RUN) as controller:
-        wait_for(Path("pid").exists)
-        yield controller
-        Path("go").touch()
-
-
-def test_ctrl_c_ends_the_workload_and_keeps_the_finished_trials(stuck_in_round_two):
-    stuck_in_round_two.send_signal(signal.SIGINT)
-    assert stuck_in_round_two.wait(60) == 130
-    assert not is_running("pid")
-    assert [(attempt.round, attempt.status) for attempt in attempts()] == [(1, "ok")]
-    sgxlab(*RUN)
-    assert summary("out")[0]["samples"] == 3
-
-
-def test_a_job_outlives_its_controller_and_is_collected_by_the_same_command(stuck_in_round_two):
-    stuck_in_round_two.kill()
-    Path("go").touch()
-    sgxlab(*RUN)
-    assert Path("tally").read_text() == "x\n" * 3
-    assert summary("out")[0]["samples"] == 3
-
-
-@pytest.mark.usefixtures("stuck_in_round_two")
-def test_a_second_run_is_told_who_holds_the_host():
-    assert "is held by" in sgxlab(*RUN[:-1], "other", status=1).stderr
-    assert not Path("other").exists()
 
 
 @without_sgx

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 from support.machines import sgx_host
 from support.runs import add_visit, trial
@@ -9,8 +10,9 @@ from support.runs import add_visit, trial
 from sgxlab.lab.inventory import Host
 from sgxlab.planning.fallback import conditions
 from sgxlab.planning.jobs import JobPlanner
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.owed import Standing, owed_visits
 from sgxlab.runner import advise, run
+from sgxlab.runner.options import RunOutcome
 
 CALIBRATION = {"c0": 1e7, "te": 5, "ts": 26, "m0": 2e8, "ue": 24, "us": 21, "u0_thp": 16}
 NO_COUNTER = {"tlb_misses unavailable": "Not counted: this machine has no such hardware counter."}
@@ -53,8 +55,10 @@ class Lab:
     def install(self, monkeypatch):
         for module in (run, advise):
             monkeypatch.setattr(module, "experiment_hosts", lambda *_: self.hosts)
-        monkeypatch.setattr(run, "_ready_loops", self._check)
-        monkeypatch.setattr(run, "_run_loops", self._run)
+        monkeypatch.setattr(run, "muster", self._check)
+        monkeypatch.setattr(
+            run, "_fleet", lambda directory, *_: SimpleNamespace(run=lambda: self._run(directory))
+        )
         return self
 
     def steps(self):
@@ -62,16 +66,16 @@ class Lab:
         names, self.visits = [name if "lab1-" not in name else "calibration" for name in self.visits], []
         return {name: names.count(name) for name in names}
 
-    def _check(self, hosts, manifest, options, stack):
-        self._planner = JobPlanner(manifest, hosts[0].name, self.survey, privileged=True)
-        self._planner.check()
-        return []
+    def _check(self, hosts, admission, sources, stack):
+        JobPlanner(admission.manifest, hosts[0].name, self.survey, privileged=True).check()
 
-    def _run(self, loops, directory, sources):
+    def _run(self, directory):
         manifest = directory.manifest
-        for owed in owed_visits(manifest.experiment, directory.counted_visits(), ""):
+        for owed in owed_visits(
+            manifest.experiment, directory.counted_visits(), Standing(self.hosts[0].name, "")
+        ):
             if len(self.visits) >= self.stop_after:
-                return [], True
+                return RunOutcome(directory, [], 0, interrupted=True)
             self.visits.append(directory.path.name)
             add_visit(
                 directory,
@@ -83,7 +87,7 @@ class Lab:
                 omissions=conditions(owed.platform, self.survey, manifest.allow_fallback).omissions,
                 provenance={"host": {"kernel": self.kernel}},
             )
-        return [], False
+        return RunOutcome(directory, [], 0, interrupted=False)
 
     def _trial(self, case, owed):
         platform, warnings = owed.platform, {}

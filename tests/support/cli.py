@@ -1,10 +1,12 @@
 """Runs sgxlab as a user would."""
 
 import json
+import signal
 import subprocess
 import sys
 import textwrap
 import time
+from contextlib import contextmanager, suppress
 
 COMMAND = [sys.executable, "-m", "sgxlab"]
 
@@ -18,10 +20,41 @@ def sgxlab(*arguments, status=0, **options):
     return done
 
 
+@contextmanager
 def start_sgxlab(*arguments):
-    return subprocess.Popen(
-        [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+    with subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        # A shell starts background jobs, such as a test run, with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def await_line(process, text):
+    """Returns all that it has printed since it was last read."""
+    printed = ""
+    while text not in printed:
+        line = process.stdout.readline()
+        assert line, printed
+        printed += line
+    return printed
+
+
+def finish(process, status=0, seconds=120):
+    """Returns the rest of what it printed."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    process.kill()
+    printed = process.stdout.read()
+    assert process.wait() == status and "Traceback" not in printed, printed
+    return printed
 
 
 def summary(folder):

@@ -17,6 +17,7 @@ _STATE = """
 grep . /sys/module/kvm_amd/parameters/* /sys/kernel/mm/transparent_hugepage/enabled
 virsh list --all --name
 find /var/lib/libvirt/images/sgxlab/guests /var/lib/sgxlab /var/lib/sgxlab-work -mindepth 1 -not -name jobs
+find /home/lab/.ansible/tmp /home/lab/.local/state/sgxlab/jobs -mindepth 1 2> /dev/null
 grep -ls 'executor[.]pyz' /proc/[0-9]*/cmdline
 true
 """

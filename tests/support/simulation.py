@@ -42,7 +42,7 @@ def stopped(noise, truth, runs):
                 by_round(truth * ours[:rounds]), by_round(baseline[:rounds]), looks_of(PRECISE)
             )
             row = SimpleNamespace(ratio=ratio, baseline=SimpleNamespace(**side), **side)
-            if not added_on("lab1", PRECISE.model_copy(update={"rounds": rounds}), [row], rounds):
+            if not added_on({"lab1"}, PRECISE.model_copy(update={"rounds": rounds}), [row], rounds):
                 break
         yield ratio
 

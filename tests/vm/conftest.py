@@ -22,3 +22,18 @@ def practice(tmp_path_factory):
         yield Lab(host, inventory)
     finally:
         host.delete()
+
+
+@pytest.fixture
+def run_arguments(practice, tmp_path):
+    def arguments(text):
+        return ["run", write(tmp_path / "e.yml", text), "-i", practice.inventory, "--out", tmp_path / "out"]
+
+    return arguments
+
+
+@pytest.fixture
+def host_is_left_as_found(practice):
+    before = practice.state()
+    yield before
+    assert practice.state() == before

@@ -2,17 +2,20 @@
 
 import re
 import shutil
-import signal
 
 import pytest
-from support.cli import sgxlab, start_sgxlab, summary, wait_for, write
+from support.cli import sgxlab, summary
 from support.lab import changed
 
 from sgxlab import assets
 from sgxlab.store import RunDirectory
 
-pytestmark = pytest.mark.vm
+pytestmark = [pytest.mark.vm, pytest.mark.usefixtures("host_is_left_as_found")]
 
+ACCOUNTS = """
+  - {name: plain, command: 'test $(id -un) = sgxlab'}
+  - {name: root, root: on, command: 'test $(id -u):$(id -g):$(stat -c %U:%a ..) = 0:0:root:700'}
+"""
 SLEEP_UNDER_SHADOW = """
     rounds: 1
     platforms: {changed: {host: {paging: shadow, thp: never}}}
@@ -31,30 +34,6 @@ PLACED_WITH_A_NEIGHBOUR = """
         command: >-
           python3 -Sc 'import ctypes; ctypes.CDLL(None).prctl(15, b"ELDU returned 9"); ctypes.string_at(1)' || true
 """
-SHADOW_GUEST = """
-    rounds: 1
-    platforms: {shadow: {host: {paging: shadow, thp: never}, guest: {vcpus: 1}}}
-    workloads: [{name: sleep, command: sleep 900}]
-"""
-
-
-@pytest.fixture
-def run_arguments(practice, tmp_path):
-    return lambda text: [
-        "run",
-        write(tmp_path / "e.yml", text),
-        "-i",
-        practice.inventory,
-        "--out",
-        tmp_path / "out",
-    ]
-
-
-@pytest.fixture(autouse=True)
-def host_is_left_as_found(practice):
-    before = practice.state()
-    yield
-    assert practice.state() == before
 
 
 def test_provisioning_again_changes_nothing(practice):
@@ -63,7 +42,7 @@ def test_provisioning_again_changes_nothing(practice):
 
 def test_a_round_of_the_paging_experiment_proves_every_platform(run_arguments, tmp_path):
     paging = re.sub(r"(?m)^rounds: \d+", "rounds: 1", assets.path("experiments/paging.yml").read_text())
-    sgxlab(*run_arguments(paging + "  - {name: who, command: 'test $(id -un) = sgxlab'}\n"), "--report")
+    sgxlab(*run_arguments(paging + ACCOUNTS), "--report")
 
     visits = {visit.platform: visit for visit in RunDirectory.open(tmp_path / "out").visits()}
     assert {proof.status for visit in visits.values() for proof in visit.proofs} == {"proved"}
@@ -80,7 +59,7 @@ def test_a_round_of_the_paging_experiment_proves_every_platform(run_arguments, t
     assert {"qemu", "libvirt", "image_sha256"} <= visits["shadow"].provenance.keys()
 
     rows = summary(tmp_path / "out")
-    assert len(rows) == 4 * 17
+    assert len(rows) == 4 * 18
     assert {(row["machine"], row["runtime"]) for row in rows} == {("emulated", "native")}
     assert all(row["ratio"] for row in rows if row["platform"] != "bare-metal")
     assert "emulated practice run" in (tmp_path / "out/report/index.html").read_text().lower()
@@ -115,41 +94,3 @@ def test_someone_elses_guest_stops_a_run_that_changes_the_host_and_flags_any_oth
         assert "shared host" in summary(tmp_path / "out")[0]["caveats"]
     finally:
         practice.root("virsh destroy adas-vm")
-
-
-def test_ctrl_c_removes_the_guest_and_restores_the_host(practice, run_arguments):
-    with start_sgxlab(*run_arguments(SHADOW_GUEST)) as controller:
-        wait_for(lambda: practice.root("virsh list --name"), 300, pause=2)
-        assert practice.root("cat /sys/module/kvm_amd/parameters/npt") == "N"
-        controller.send_signal(signal.SIGINT)
-        assert controller.wait(300) == 130, controller.stdout.read()
-
-
-def test_the_host_is_restored_when_the_executor_is_killed(practice, run_arguments):
-    with start_sgxlab(*run_arguments(SLEEP_UNDER_SHADOW)) as controller:
-        wait_for(
-            lambda: practice.root("cat /sys/fs/cgroup/*/sgxlab-*/workload/cgroup.procs || true"), 300, pause=2
-        )
-        practice.root("kill -KILL $(cat /var/lib/sgxlab/jobs/*/pid.json)")
-        assert controller.wait(300) == 1
-        assert "the executor was killed" in controller.stdout.read()
-
-
-@pytest.mark.full
-def test_the_host_is_restored_when_a_guest_cannot_start(practice, run_arguments):
-    practice.root("cd /var/lib/libvirt/images/sgxlab && mv images hidden")
-    try:
-        assert "disk.qcow2" in sgxlab(*run_arguments(SHADOW_GUEST), status=1).stderr
-    finally:
-        practice.root("cd /var/lib/libvirt/images/sgxlab && mv hidden images")
-
-
-@pytest.mark.full
-def test_a_guest_that_the_emulator_loses_while_booting_is_started_again(practice, run_arguments, tmp_path):
-    experiment = "rounds: 1\nplatforms: {vm: {guest: {}}}\nworkloads: [{name: a, command: 'true'}]"
-    with start_sgxlab(*run_arguments(experiment)) as controller:
-        name = wait_for(lambda: practice.root("virsh list --name --state-running"), 300, pause=2)
-        practice.root(f"sleep 5; virsh destroy {name}")
-        assert controller.wait(900) == 0, controller.stdout.read()
-    (log,) = (tmp_path / "out/logs").glob("*-executor.log")
-    assert f"starting {name} again" in log.read_text()

@@ -1,11 +1,11 @@
 """How much of a run is there, and what happened to the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sgxlab.spec.experiment import AddedRounds, Case, Experiment
-from sgxlab.store.counting import counted_visits
+from sgxlab.store.counting import counted_visits, pools
 from sgxlab.store.records import Visit
 
 _PRECEDENCE = ("missing", "skipped", "failed", "ok")
@@ -31,17 +31,21 @@ class Completeness:
     """Those that a later attempt made good too: a retry must not hide a flaky platform."""
 
 
-def assess(experiment: Experiment, visits: list[Visit], added: Iterable[AddedRounds] = ()) -> Completeness:
-    """`added` has each host's rounds for `precision`."""
+def assess(
+    experiment: Experiment, visits: list[Visit], added: Mapping[str, AddedRounds] | None = None
+) -> Completeness:
+    """Each pool owes every round. `added` has each one's rounds for `precision`."""
     cases = {case.key: case for case in experiment.cases}
+    pool_of = pools(visits)
     outcomes = {
-        (round, platform.name, key): "missing"
+        (pool, round, platform.name, key): "missing"
+        for pool in dict.fromkeys(pool_of.values()) or [""]
         for round in range(1, experiment.rounds + 1)
         for platform in experiment.platforms
         for key in cases
     }
-    for of_host in added:
-        outcomes |= {(round, *trial): "missing" for round in of_host for trial in sorted(of_host[round])}
+    for pool, rounds in (added or {}).items():
+        outcomes |= {(pool, round, *trial): "missing" for round in rounds for trial in sorted(rounds[round])}
     counted = {visit.id for visit in counted_visits(visits)}
     found: dict[tuple[str, str, str], list[tuple[int, str, str]]] = defaultdict(list)
     for visit in visits:
@@ -51,15 +55,17 @@ def assess(experiment: Experiment, visits: list[Visit], added: Iterable[AddedRou
             found[f"visit {visit.status}{suffix}", visit.platform, visit.reason].append(place)
         for attempt in visit.attempts:
             key = attempt.key
-            trial = (visit.round, visit.platform, key)
+            trial = (pool_of[visit.host], visit.round, visit.platform, key)
             if visit.id in counted and trial in outcomes:
                 outcomes[trial] = max(outcomes[trial], attempt.status, key=_PRECEDENCE.index)
             if attempt.status != "ok":
                 place = (visit.round, visit.host, key)
                 found[attempt.status + suffix, visit.platform, attempt.reason].append(place)
-    for (round, platform, key), outcome in outcomes.items():
+    several = len(set(pool_of.values())) > 1
+    names = {pool: ", ".join(sorted(h for h in pool_of if pool_of[h] == pool)) for pool in pool_of.values()}
+    for (pool, round, platform, key), outcome in outcomes.items():
         if outcome == "missing":
-            found["missing", platform, "not run"].append((round, "", key))
+            found["missing", platform, "not run"].append((round, names[pool] if several else "", key))
     problems = [
         Problem(
             *what,

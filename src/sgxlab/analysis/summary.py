@@ -67,7 +67,7 @@ def pooled_rows(manifest: Manifest, trials: Iterable[Trial], read: ReadSamples) 
 def _hosts_to_keep_apart(visits: Iterable[Visit]) -> dict[str, str]:
     """Where hosts differ in what decides a timing, names each host's kind by its members."""
     kinds = {
-        visit.host: tuple(visit.provenance.get("host", {}).get(fact) for fact in _DECISIVE_FACTS)
+        visit.host: (visit.pool, *(visit.provenance.get("host", {}).get(fact) for fact in _DECISIVE_FACTS))
         for visit in visits
     }
     if len(set(kinds.values())) < 2:

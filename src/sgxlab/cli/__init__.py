@@ -7,7 +7,7 @@ import sys
 def main() -> None:
     from sgxlab.cli.app import app
     from sgxlab.cli.terminal import narrate, print_error
-    from sgxlab.errors import SgxlabError
+    from sgxlab.errors import SgxlabError, from_os_error
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Users' names may not fit the locale.
@@ -18,5 +18,5 @@ def main() -> None:
         print_error(error)
         sys.exit(error.exit_status)
     except OSError as error:
-        print_error(SgxlabError(str(error)))
+        print_error(from_os_error(error))
         sys.exit(1)

@@ -5,6 +5,7 @@ import math
 import shlex
 import shutil
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,17 +13,19 @@ import typer
 
 from sgxlab.assets import find_experiment
 from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, AsJson, Inventory, Limit, Quick
+from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.run import INTERRUPTED
 from sgxlab.cli.terminal import plain, say
 from sgxlab.errors import BadInput
 
 if TYPE_CHECKING:
     from sgxlab.analysis.advisor import Advice, Question
-    from sgxlab.runner.run import RunOptions
+    from sgxlab.runner.options import RunOptions
 
 _FORMS = "give `sgxlab advise` one of: FILE; DIR; --calibration JSON --switches C --tlb-misses M"
 
 
+@with_passwords
 def advise(
     target: Annotated[
         Path | None,
@@ -81,11 +84,11 @@ def advise(
         _print(stored_advice(target, question), as_json)
         return
     from sgxlab.runner.manifest import new_folder
-    from sgxlab.runner.run import RunOptions
+    from sgxlab.runner.options import RunOptions
 
-    out = out or new_folder(target.with_name(f"{target.stem}-advice.yml"))
-    options = RunOptions(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure)
-    _measure(find_experiment(target), options, question, verify, as_json)
+    with nullcontext(out) if out else new_folder(target.with_name(f"{target.stem}-advice.yml")) as folder:
+        options = RunOptions(inventory, limit, folder, quick, allow_fallback, allow_reboot, allow_insecure)
+        _measure(find_experiment(target), options, question, verify, as_json)
 
 
 def _refuse(options: Mapping[str, object], beside: str) -> None:

@@ -29,7 +29,9 @@ COMMANDS = {
         "sgxlab.cli.playbook:playbook", "Run site.yml or teardown with Ansible's own options."
     ),
     "image": Command("sgxlab.cli.hosts:image", "Build the guest image, unless it is cached."),
-    "restore": Command("sgxlab.cli.hosts:restore", "Undo whatever a killed run left changed."),
+    "status": Command("sgxlab.cli.control:status", "Show who holds each host and how far its job has come."),
+    "cancel": Command("sgxlab.cli.control:cancel", "End a job that is running on a host."),
+    "restore": Command("sgxlab.cli.control:restore", "Undo whatever a killed run left changed."),
     "practice": Command("sgxlab.cli.practice:app", "Start, enter and stop the practice host."),
     "guest": Command("sgxlab.cli.guest:app", "Work with one platform's guest."),
 }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sgxlab.cli.options import AsJson, Inventory, Limit
+from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.terminal import plain, say
 from sgxlab.errors import BadInput, SgxlabError
 
@@ -59,6 +60,7 @@ def _print_for_people(host: str, verdicts: "list[Verdict]") -> None:
             print(plain(f"  {'':4}  {'':{width}}  fix: {verdict.fix}"))
 
 
+@with_passwords
 def doctor(
     inventory: Inventory = None,
     limit: Limit = None,

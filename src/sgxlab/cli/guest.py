@@ -9,6 +9,7 @@ import typer
 from sgxlab.assets import find_experiment
 from sgxlab.cli.hosts import Base
 from sgxlab.cli.options import Inventory, Limit
+from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.terminal import plain, say
 from sgxlab.errors import BadInput
 
@@ -40,6 +41,7 @@ def _one_host(inventory: str | None, limit: str | None) -> "Host":
 
 
 @app.command()
+@with_passwords
 def up(
     file: File,
     platform: PlatformName,
@@ -63,6 +65,7 @@ def up(
 
 
 @app.command()
+@with_passwords
 def ssh(
     command: Annotated[list[str] | None, typer.Argument(metavar="[-- COMMAND]")] = None,
     inventory: Inventory = None,
@@ -76,6 +79,7 @@ def ssh(
 
 
 @app.command()
+@with_passwords
 def down(
     inventory: Inventory = None,
     limit: Limit = None,

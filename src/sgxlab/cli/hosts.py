@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sgxlab.cli.options import AsJson, Inventory, Limit
-from sgxlab.cli.terminal import say
+from sgxlab.cli.passwords import with_passwords
 
 Base = Annotated[
     str,
@@ -16,6 +16,7 @@ Base = Annotated[
 ]
 
 
+@with_passwords
 def provision(inventory: Inventory = None, limit: Limit = None) -> None:
     """Run site.yml on the inventory's hosts."""
     from sgxlab.lab import provisioning
@@ -31,19 +32,3 @@ def image(base: Base = "debian-13", as_json: AsJson = False) -> None:
 
     inputs = provisioning.inputs(resolve_base(base))
     print(json.dumps(inputs) if as_json else inputs["image_folder"])
-
-
-def restore(inventory: Inventory = None, limit: Limit = None) -> None:
-    """Undo whatever a killed run left changed on the inventory's hosts."""
-    from sgxlab.lab.boot import restore_boot
-    from sgxlab.lab.connection import Connection
-    from sgxlab.lab.inventory import experiment_hosts
-    from sgxlab.lab.practice import practice_host
-
-    for host in experiment_hosts(inventory, limit):
-        if host.practice and practice_host(host.name).pid() is None:
-            say(f"{host.name}: not running")
-            continue
-        undone = Connection(host, privileged=True).call("restore").header["undone"]
-        changes = len(undone) + (not host.practice and restore_boot(host))
-        say(f"{host.name}: undid {changes} changes" if changes else f"{host.name}: nothing to undo")

@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick
+from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.run import INTERRUPTED
 from sgxlab.cli.terminal import plain, say
 
 
+@with_passwords
 def reproduce(
     paper: Annotated[
         str,
@@ -36,7 +38,7 @@ def reproduce(
     from sgxlab.report.paper_results import PaperResults
     from sgxlab.report.paper_text import verdicts_text
     from sgxlab.runner import reproduce as runner
-    from sgxlab.runner.run import RunOptions
+    from sgxlab.runner.options import RunOptions
 
     wanted = runner.request(paper, figure.split(",") if figure else [])
     options = RunOptions(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure)

@@ -1,19 +1,23 @@
 """`sgxlab run`."""
 
 import shlex
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sgxlab.assets import find_experiment
+from sgxlab.cli import moments
 from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick
+from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.results import print_summary
 from sgxlab.cli.terminal import plain, print_error, say
 
 INTERRUPTED = 130
 
 
+@with_passwords
 def run(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="An experiment file, or a shipped one by name.")
@@ -27,12 +31,35 @@ def run(
     allow_fallback: AllowFallback = False,
     allow_reboot: AllowReboot = False,
     allow_insecure: AllowInsecure = False,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="Only these platforms, workloads or levels such as paging=shadow."
+        ),
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Give the hosts back by then, as in 08:00 or 90min.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for a host that another run holds.")] = False,
+    reconnect: Annotated[
+        str, typer.Option(metavar="DURATION", help="How long to wait for a lost host that is needed.")
+    ] = "5min",
     report: Annotated[bool, typer.Option("--report", help="Write the report at the end.")] = False,
 ) -> None:
     """Run an experiment on the inventory's hosts."""
-    from sgxlab.runner.run import RunOptions, run_experiment
+    from sgxlab.runner.options import RunOptions
+    from sgxlab.runner.run import run_experiment
 
-    options = RunOptions(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure)
+    deadline = moments.deadline(until, datetime.now()) if until is not None else None
+    options = RunOptions(
+        *(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure),
+        only_named=tuple(only or ()),
+        until=deadline.timestamp() if deadline else None,
+        wait=wait,
+        reconnect=moments.seconds(reconnect, "--reconnect"),
+    )
+    if deadline:
+        say(f"The hosts will be free again by {deadline:%a %H:%M:%S}")
     outcome = run_experiment(find_experiment(file), options)
     folder = shlex.quote(str(outcome.run.path))
     if not outcome.interrupted:
@@ -46,10 +73,9 @@ def run(
     for error in outcome.errors:
         print_error(error)
     if outcome.missing_trials:
-        say(
-            f"Trials failed or not run: {outcome.missing_trials}. Add --out {folder} to this command to run them."
-        )
+        what = "The time is up. Trials not run" if outcome.only_out_of_time else "Trials failed or not run"
+        say(f"{what}: {outcome.missing_trials}. Add --out {folder} to this command to run them.")
     if outcome.interrupted:
         raise typer.Exit(INTERRUPTED)
-    if outcome.errors or outcome.missing_trials:
+    if outcome.errors or (outcome.missing_trials and not outcome.only_out_of_time):
         raise typer.Exit(1)

@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from sgxlab.cli.options import Inventory, Limit
+from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.terminal import plain
 from sgxlab.errors import BadInput
 
 
+@with_passwords
 def selftest(
     inventory: Inventory = None,
     limit: Limit = None,

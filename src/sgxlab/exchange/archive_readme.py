@@ -28,7 +28,7 @@ _LAYOUT = (
 def of_run(folder: str, manifest: Manifest, visits: list[Visit], rows: Sequence[Row]) -> list[str]:
     """One run's lines."""
     experiment, counted = manifest.experiment, counted_visits(visits)
-    completeness = assess(experiment, visits, added_rounds(experiment, rows, counted).values())
+    completeness = assess(experiment, visits, added_rounds(experiment, rows, counted))
     found = {caveat for row in rows for caveat in row.caveats}
     found |= {caveat for visit in counted for caveat in caveats.of_visit(visit)}
     sentences = caveats.sentences_by_label(found | ({caveats.QUICK} if manifest.quick else set()))

@@ -16,10 +16,12 @@ from . import confinement, enclave_support, facts
 from .frames import BrokenFrame, Frame, decode, encode, pieces
 from .kernel_log import KernelLog
 from .model import Json
+from .privilege import as_root
 from .process import Processes
 from .tools import SYSTEM_PATH
 from .tree import Tree
-from .trial import TrialRunner, remove_tree
+from .trial import TrialRunner
+from .workspace import Workspace
 
 CHANNEL_NAME = "sgxlab.agent"
 
@@ -76,6 +78,36 @@ def _set_up(setup: Json) -> dict[str, str]:
     return {**environment, "SGXLAB_EPC_BYTES": str(facts.epc_bytes(Tree()) - setup.get("held_epc", 0))}
 
 
+class _Runners:
+    """Trials that ask for root get a trial runner of their own, in a folder that no other account can touch."""
+
+    def __init__(self, setup: Json) -> None:
+        self._setup = setup
+        self._account = _set_up(setup)
+        self._processes = Processes()
+        self._plain = self._runner(setup.get("scratch"), self._account)
+        self._of_root: TrialRunner | None = None
+
+    def _runner(self, parent: str | None, account: dict[str, str]) -> TrialRunner:
+        space = Workspace(parent or account["HOME"], Path(self._setup["files"]))
+        return TrialRunner(self._processes, space, self._setup["bundle"] or "", account)
+
+    def perform(self, request: Json) -> Frame:
+        if not request["as_root"]:
+            return self._plain.perform(request["stage"], request["arguments"])
+        with as_root():
+            if self._of_root is None:
+                account = {**self._account, "HOME": "/root", "USER": "root"}
+                self._of_root = self._runner(self._setup.get("root_scratch"), account)
+            return self._of_root.perform(request["stage"], request["arguments"])
+
+    def abandon(self) -> None:
+        if self._of_root:
+            with as_root():
+                self._of_root.abandon()
+        self._plain.abandon()
+
+
 def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
     """The first frame says where things are; each later one asks for a stage, a script or an observation."""
 
@@ -90,16 +122,14 @@ def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
 
     def answer(request: Json) -> Frame:
         if "stage" in request:
-            return runner.perform(request["stage"], request["arguments"])
+            return runners.perform(request)
         if "script" in request:
             return _run_as_root(request["script"])
         return Frame(_observe(setup["bundle"], setup["bundle_files"]))
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     setup = receive()
-    environment = _set_up(setup)
-    scratch = Path(tempfile.mkdtemp(prefix="visit-", dir=setup.get("scratch") or environment["HOME"]))
-    runner = TrialRunner(Processes(environment), scratch, Path(setup["files"]), setup["bundle"] or "")
+    runners = _Runners(setup)
     try:
         send(Frame({"caller": os.environ.get("SSH_CONNECTION", "").partition(" ")[0]}))
         while True:
@@ -108,8 +138,8 @@ def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
     except (BrokenFrame, BrokenPipeError):
         return
     finally:
-        runner.abandon()
-        remove_tree(scratch)
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        runners.abandon()
 
 
 def serve_in_guest() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -13,8 +14,11 @@ from typing import Iterator
 from . import bundle, places
 from .channel import Channel
 from .journal import Journal
+from .leftovers import kill_workloads_under
 from .model import Job, Json, VisitPlan
 from .tree import Tree
+
+_WIND_DOWN_SECONDS = 60
 
 
 def _cgroup(name: str) -> Path | None:
@@ -37,6 +41,21 @@ def _scratch(job: Job, folder: Path, journal: Journal) -> Path:
     return places.SCRATCH
 
 
+def _has_wound_down(agent: subprocess.Popen[bytes], connection: socket.socket) -> bool:
+    """Its socket closes as it exits. Waiting for the process with a timeout would poll."""
+    with connection:
+        connection.settimeout(_WIND_DOWN_SECONDS)
+        try:
+            while connection.recv(1 << 16):
+                pass
+        except socket.timeout:
+            agent.kill()
+            return False
+        except ConnectionResetError:
+            pass
+    return agent.wait() >= 0
+
+
 @contextlib.contextmanager
 def trial_runner_on_host(
     plan: VisitPlan, job: Job, folder: Path, journal: Journal, for_load: bool = False
@@ -55,7 +74,7 @@ def trial_runner_on_host(
             (cgroup / "cgroup.procs").write_text(str(agent.pid))
         channel = Channel(ours, "the trial runner")
         files: Json = {"scratch": scratch, "files": str(folder / "files"), "bundle": job["bundle"]}
-        files["bundle_files"] = list(bundle.files_for(job))
+        files.update(root_scratch=str(folder), bundle_files=list(bundle.files_for(job)))
         held_epc = sum(holder["epc"] for holder in plan["company"])
         placement = {"cpus": plan["cpus"], "numa_node": plan["numa_node"], "held_epc": held_epc}
         if for_load:
@@ -64,9 +83,9 @@ def trial_runner_on_host(
         yield channel
     finally:
         agent.terminate()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            agent.wait(60)
-        agent.kill()
-        ours.close()
+        agent.send_signal(signal.SIGCONT)
+        was_killed = not _has_wound_down(agent, ours)
         if cgroup and (cgroup / "cgroup.kill").exists():
             (cgroup / "cgroup.kill").write_text("1")
+        elif was_killed and not for_load:
+            kill_workloads_under(Path(scratch))

@@ -5,21 +5,27 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import shutil
+import select
 import signal
-import zipfile
+import sys
+import threading
 import zipimport
 from pathlib import Path
 
-from . import places, rendezvous, spool
-from .durable import read_json, write_json
-from .failures import Failure
+from . import disturbances, places, rendezvous, spool
+from .durable import read_json
+from .failures import Failure, from_os_error
 from .frames import Frame, pieces
-from .launch import await_cleanup, launch
+from .job_folder import JobFolder, job_folders, remove_exchange
+from .lock import await_release, current_holder
 from .model import Json
-from .tools import run
+from .tools import SYSTEM_PATH
 
-ATTACHMENT, REPLY = "attachment.tar", "reply"
+# Each ends just before a job goes on, or sleeps: only its beginning can disturb a trial.
+_BRIEF = ("start", "collect", "await_hold", "await_release")
+_REPLY_SECONDS = 1.0
+_KILLED = {"state": "failed", "cause": "the executor was killed", "fix": "resume the run"}
+_REBOOTED = {"state": "rebooted", "cause": "the host went down", "fix": "resume the run"}
 
 
 class _Call:
@@ -29,11 +35,11 @@ class _Call:
         self._archive = archive
         self._request = request
         self._privileged: bool = request["privileged"]
-        self._attachment = archive.parent / ATTACHMENT
+        self._attachment = archive.parent / places.ATTACHMENT
 
     @property
-    def _folder(self) -> Path:
-        return places.jobs(self._privileged) / str(self._request["job_id"])
+    def _folder(self) -> JobFolder:
+        return JobFolder(places.jobs(self._privileged) / str(self._request["job_id"]))
 
     def survey(self) -> Frame:
         from .survey import survey
@@ -69,84 +75,127 @@ class _Call:
         return Frame({})
 
     def restore(self) -> Frame:
-        from .job import restore
+        from .recovery import restore
 
-        return Frame({"undone": restore()})
+        return Frame(restore(self._privileged, self._archive.parent, self._request["discard"]))
+
+    def replay(self) -> Frame:
+        from .recovery import replay_journal
+
+        return Frame({"undone": replay_journal()})
+
+    def status(self) -> Frame:
+        holder = current_holder(places.lock_file())
+        jobs = [
+            {**folder.describe(), "privileged": privileged}
+            for privileged in (True, False)
+            for folder in job_folders(privileged)
+        ]
+        return Frame({"holder": holder, "jobs": jobs, "unrestored": not holder and places.JOURNAL.exists()})
 
     def start(self) -> Frame:
-        folder = self._folder
-        os.umask(0o022)
-        (folder / "spool").mkdir(mode=0o700, parents=True)
-        (folder / "files").mkdir()
-        run("tar", "-xf", str(self._attachment), "-C", str(folder), "--no-same-owner", timeout=3600)
-        self._attachment.unlink()
-        # The request may hold the load generator's key, and the archive goes into guests.
-        with zipfile.ZipFile(self._archive) as sent, zipfile.ZipFile(folder / "executor.pyz", "w") as kept:
-            for name in set(sent.namelist()) - {"request.json"}:
-                kept.writestr(name, sent.read(name))
-        os.umask(0o077)
-        write_json(folder / "job.json", self._request["job"])
-        os.umask(0o022)
-        launch(folder, self._privileged)
+        from .launch import launch
+
+        launch(self._folder, self._request["job"], self._archive, self._attachment, self._privileged)
         return Frame({})
 
     def await_hold(self) -> Frame:
         from .hands_on import await_hold
 
-        return Frame({"held": await_hold(self._folder)})
+        return Frame({"held": await_hold(self._folder.path)})
+
+    def await_release(self) -> Frame:
+        self._end_with_the_controller()
+        await_release(places.lock_file(), self._request["seconds"])
+        return Frame({})
 
     def cancel(self) -> Frame:
-        connection = rendezvous.attach(self._folder)
+        connection = rendezvous.attach(self._folder.path)
         if connection:
+            self._folder.note_cancelled()
             with connection, contextlib.suppress(ProcessLookupError):
-                os.kill(read_json(self._folder / "pid.json"), signal.SIGTERM)
-        return Frame({})
+                os.kill(read_json(self._folder.path / "pid.json"), signal.SIGTERM)
+        if self._request.get("wait"):
+            self._folder.await_end()
+        return Frame({"ending": self._folder.ending()})
 
     def collect(self) -> Frame:
         """Sleeps until there is a visit to hand over, or until the job has ended and can be removed."""
         folder = self._folder
-        if not folder.is_dir():
+        if not folder.path.is_dir():
             return Frame({"ending": {"state": "finished"}}, [b""])
+        self._end_with_the_controller()
         if self._request.get("stored"):
-            spool.discard(folder / "spool", self._request["stored"])
+            spool.discard(folder.spool, self._request["stored"])
+        folder.note_call(self._archive.parent)
         while True:
             # Attach first: a visit that ends after the look below must wake us.
-            connection = rendezvous.attach(folder)
+            connection = rendezvous.attach(folder.path)
             with connection or contextlib.nullcontext():
-                ready = spool.collectable(folder / "spool", executor_alive=connection is not None)
+                if connection is None:
+                    folder.free_reserve()
+                ready = spool.collectable(folder.spool, executor_alive=connection is not None)
                 if ready:
-                    return Frame({"visit": ready[0].stem}, [ready[0].read_bytes()])
+                    header = {"visit": ready[0].stem, "rebooted": folder.outlived_its_boot()}
+                    return Frame(header, [ready[0].read_bytes()])
                 if connection is None:
                     return self._remove_job()
                 rendezvous.sleep_until_woken(connection)
 
+    def _end_with_the_controller(self) -> None:
+        """Otherwise the job would take this call for a controller, and wait for it after the visit."""
+
+        def watch() -> None:
+            hangup = select.poll()
+            hangup.register(sys.stdout, 0)
+            hangup.poll()
+            remove_exchange(self._archive.parent)
+            os._exit(1)
+
+        signal.signal(signal.SIGHUP, lambda *_: None)
+        threading.Thread(target=watch, daemon=True).start()
+
     def _remove_job(self) -> Frame:
+        from .launch import await_cleanup, is_shutting_down
+
         folder = self._folder
-        await_cleanup(folder, self._privileged)
-        died = {
-            "state": "failed",
-            "cause": "the executor was killed",
-            "fix": "run the same command to resume",
-        }
-        log = folder / "executor.log"
-        reply = Frame(
-            {"ending": read_json(folder / "ending.json") or died}, [log.read_bytes() if log.exists() else b""]
-        )
-        shutil.rmtree(folder, ignore_errors=True)
+        await_cleanup(folder.path, self._privileged)
+        ending = folder.ending() or _KILLED
+        if (ending is _KILLED or ending["state"] == "cancelled") and (
+            folder.outlived_its_boot() or is_shutting_down()
+        ):
+            ending = _REBOOTED
+        reply = Frame({"ending": ending}, [folder.log.read_bytes() if folder.log.exists() else b""])
+        folder.clear(self._archive.parent, keep_results=False)
         return reply
+
+
+def _reply(archive: Path, request: Json) -> Frame:
+    verb, since = request["verb"], disturbances.arrival(archive)
+    disturbances.confess(places.lock_file(), verb, since)
+    try:
+        reply: Frame = getattr(_Call(archive, request), verb)()
+    except OSError as error:
+        raise from_os_error(error, places.jobs(request["privileged"])) from None
+    finally:
+        if verb not in _BRIEF:
+            disturbances.confess(places.lock_file(), verb, since, _REPLY_SECONDS)
+    return reply
 
 
 def answer(archive: Path) -> None:
     """Reads the request from the archive that holds this code, and writes the reply beside it."""
     request = json.loads(zipimport.zipimporter(str(archive)).get_data("request.json"))
+    if request["privileged"]:
+        os.environ["PATH"] = SYSTEM_PATH
     try:
-        reply = getattr(_Call(archive, request), request["verb"])()
+        reply = _reply(archive, request)
     except Failure as failure:
         reply = Frame({"failure": failure.cause, "fix": failure.fix})
-    except OSError as error:
-        reply = Frame({"failure": str(error), "fix": ""})
-    file = archive.parent / REPLY
     # The folder is private to the account that the controller logs in as, which must read what root wrote.
-    with file.open("xb") as stream:
-        stream.writelines(pieces(reply))
-    file.chmod(0o644)
+    try:
+        with (archive.parent / places.REPLY).open("xb") as stream:
+            os.fchmod(stream.fileno(), 0o644)
+            stream.writelines(pieces(reply))
+    except OSError as error:
+        sys.exit(str(from_os_error(error, archive.parent)))

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import socket
+from typing import Iterable
 
 from .failures import Failure
 from .frames import BrokenFrame, Frame, decode, encode
-from .model import Json, Trial
+from .model import Json, Step, Trial
 
 _ANSWER_SECONDS = 300
+_ANSWER_SECONDS_WITHOUT_FILES = 90
 _LONGEST_WAIT = 1e9  # A socket refuses much more.
+
+
+def _seconds(steps: Iterable[Step | None]) -> float:
+    return sum(step["timeout"] for step in steps if step)
 
 
 class Channel:
@@ -38,18 +44,22 @@ class Channel:
     def observe(self) -> Json:
         return self.ask({}).header
 
-    def stage(self, name: str, trial: Trial, arguments: Json) -> Frame:
+    def stage(self, name: str, trial: Trial, arguments: Json, as_root: bool) -> Frame:
         """The trial runner keeps each step's timeout; this one catches a guest that hangs."""
-        service, runs = trial["service"], trial["warmup"] + trial["repeat"]
-        steps = {
-            "open": trial["setup"] + ([service["start"]] if service else []),
-            "open_load": service["prepare"] if service else [],
-            "close": trial["teardown"],
-        }.get(name, [trial["measure"], *([trial["startup"]] if trial["startup"] else [])])
-        seconds = sum(step["timeout"] for step in steps) * (runs if name == "measure" else 1)
-        return self.ask(
-            {"stage": name, "arguments": arguments}, min(seconds, _LONGEST_WAIT) + _ANSWER_SECONDS
-        )
+        service = trial["service"]
+        opening = _seconds([*trial["setup"], service and service["start"]])
+        one_run, closing = _seconds([trial["measure"], trial["startup"]]), _seconds(trial["teardown"])
+        measuring = one_run * (trial["warmup"] + trial["repeat"])
+        seconds = {
+            "open": opening,
+            "open_load": _seconds(service["prepare"] if service else []),
+            "measure": measuring,
+            "close": closing,
+            "run_whole": opening + measuring + closing,
+        }.get(name, one_run)
+        slack = _ANSWER_SECONDS if trial["files"] or trial["setup"] else _ANSWER_SECONDS_WITHOUT_FILES
+        request = {"stage": name, "arguments": arguments, "as_root": as_root}
+        return self.ask(request, min(seconds, _LONGEST_WAIT) + slack)
 
     def run_as_root(self, script: str) -> str:
         reply = self.ask({"script": script})

@@ -10,6 +10,7 @@ from .channel import Channel
 from .counters import GuestWatch
 from .frames import Frame
 from .model import Json, Trial
+from .stage_replies import both, has_stopped
 
 
 class Stage(NamedTuple):
@@ -27,6 +28,10 @@ class _Stopped(Exception):
     def __init__(self, reply: Frame) -> None:
         super().__init__()
         self.reply = reply
+
+
+def failed_trial(problem: str, seconds: float) -> Frame:
+    return Frame({"record": "trial", "problem": problem, "kernel_log": [], "seconds": seconds}, [b""])
 
 
 class Conductor:
@@ -48,7 +53,7 @@ class Conductor:
             try:
                 self._ask(channel, "close")
             except _Stopped as stopped:
-                result = _both(result, stopped.reply)
+                result = both(result, stopped.reply)
         header = {
             "record": "trial",
             "outputs": self._trial["outputs"],
@@ -61,14 +66,17 @@ class Conductor:
         )
 
     def _ask(self, channel: Channel, stage: str, **arguments: object) -> Frame:
-        reply = channel.stage(stage, self._trial, arguments)
+        as_root = self._trial["root"] and channel is self._stage.target
+        reply = channel.stage(stage, self._trial, arguments, as_root)
         self._guest_log += reply.header["kernel_log"]
-        if "problem" in reply.header or "skipped" in reply.header:
+        if has_stopped(reply):
             raise _Stopped(reply)
         return reply
 
     def _perform(self) -> Frame:
         target, trial = self._stage.target, self._trial
+        if not trial["service"] and not trial["counters"]:
+            return self._ask(target, "run_whole", trial=trial)
         self._opened.append(target)
         opened = self._ask(
             target, "open", trial=trial, address=self._stage.address, cpus=self._stage.server_cpus
@@ -105,11 +113,3 @@ class Conductor:
             "unavailable": unavailable,
             "user_mode_only": inside["user_mode_only"],
         }
-
-
-def _both(result: Frame, closing: Frame) -> Frame:
-    """A server that died explains why its client failed, so neither problem hides the other."""
-    if "problem" not in result.header:
-        return closing
-    problem = f"{result.header['problem']}; {closing.header['problem']}"
-    return Frame({"problem": problem}, [b"\n".join([*result.blobs, *closing.blobs])])

@@ -18,9 +18,9 @@ def main() -> None:
 
         run_job(Path(arguments[0]))
     elif role == "restore":
-        from .job import restore
+        from .recovery import replay_journal
 
-        restore()
+        replay_journal()
     elif role == "evidence":
         from .evidence import collect
 

@@ -1,8 +1,12 @@
 """The ways in which the executor's work ends early."""
 
+import errno
+
 
 class Failure(Exception):
     """Ends a visit, or a call."""
+
+    state = "failed"
 
     def __init__(self, cause: str, fix: str = "") -> None:
         super().__init__(f"{cause}; {fix}" if fix else cause)
@@ -14,5 +18,36 @@ class Refusal(Failure):
     """Ends the whole job: going on would harm the host or someone else's work."""
 
 
+class Held(Refusal):
+    """Another run has the host."""
+
+    state = "held"
+
+
+class HostRebooted(Refusal):
+    """The job was planned for an earlier boot."""
+
+    state = "rebooted"
+
+
 class Cancelled(BaseException):
     """The job was told to stop."""
+
+    state, reason = "cancelled", "the run was cancelled"
+
+
+class TimeIsUp(Cancelled):
+    state, reason = "time is up", "the time given with --until was up"
+
+
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def from_os_error(error: OSError, folder: object) -> Refusal:
+    if is_full_disk(error):
+        return Refusal(
+            f"the disk is full at {error.filename or folder}",
+            "free some space there and resume the run; no finished trial is lost",
+        )
+    return Refusal(str(error))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import socket
 import tarfile
@@ -19,6 +20,7 @@ from .tools import run, virsh
 
 QEMU_USER = "libvirt-qemu"
 _GUEST_USER = "sgxlab"
+_CONSOLE_BYTES = 1 << 20
 _MISLEADING_ERRORS = {
     "invalid object type: memory-backend-epc": "QEMU says that when it cannot open /dev/sgx_vepc, and need not be "
     "rebuilt; `sgxlab doctor` tells whether the device is missing or not permitted",
@@ -27,11 +29,17 @@ _MISLEADING_ERRORS = {
 }
 
 
+def _readable_in_the_guest(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    if member.isdir():
+        member.mode = 0o755
+    return member
+
+
 def _write_payload(file: Path, job: Job, job_folder: Path) -> None:
     """A tar archive that the guest reads as a disk."""
     with tarfile.open(file, "w") as payload:
         payload.add(job_folder / "executor.pyz", "executor.pyz")
-        payload.add(job_folder / "files", "files")
+        payload.add(job_folder / "files", "files", filter=_readable_in_the_guest)
         if job["bundle"]:
             wanted = {"bundle/bundle.json", *(f"bundle/{name}" for name in bundle.files_for(job))}
             payload.add(
@@ -65,8 +73,12 @@ def create(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> Non
 
 
 def console(plan: GuestPlan) -> bytes:
+    """Its folder belongs to QEMU's account, so root follows no link there."""
     try:
-        return Path(plan["folder"], "console.log").read_bytes()[-(1 << 20) :]
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with os.fdopen(os.open(Path(plan["folder"], "console.log"), flags), "rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _CONSOLE_BYTES))
+            return log.read(_CONSOLE_BYTES)
     except OSError:
         return b""
 

@@ -14,6 +14,8 @@ from .occupants import Occupants, occupants
 from .settings.interrupts import affinities
 from .tree import Tree
 
+_SHOWN_BY_THE_HOST = ("settings", "paging", "thp", "pinning", "neighbour", "host_epc")
+
 
 def _sharing_warning(others: Occupants) -> dict[str, str]:
     named = [f"the guest {name}" for name in others.guests] + [
@@ -33,10 +35,20 @@ class Inspection:
         }
         self._expected = {**unnamed, **applied}
         self._irqs = applied.get("irq_affinity")
+        self._seen: Json = {}
         self._neighbour_times: dict[str, tuple[float, float]] = {}
 
     def inspect(self, channel: Channel) -> Json:
-        seen = channel.observe()
+        self._seen = channel.observe()
+        return self._report(self._seen)
+
+    def inspect_from_outside(self) -> Json:
+        """For a visit whose trial runner is gone or in the middle of a trial: only what the host itself shows."""
+        report = self._report(self._seen)
+        shown = _SHOWN_BY_THE_HOST + (("placement",) if self._plan["guest"] else ())
+        return {**report, "proofs": [proof for proof in report["proofs"] if proof["name"] in shown]}
+
+    def _report(self, seen: Json) -> Json:
         guest, company = self._plan["guest"], self._plan["company"]
         qemu = {
             plan["name"]: domains.qemu_pid(plan["name"]) for plan in [*company, *([guest] if guest else [])]

@@ -2,55 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import signal
+import time
 import traceback
+from collections import deque
+from contextlib import closing
 from pathlib import Path
-from typing import Iterator
 
 from . import places, settings
+from .cancellation import Cancellation
+from .disturbances import Disturbances
 from .durable import read_json, write_json
-from .failures import Cancelled, Failure, Refusal
+from .failures import Cancelled, Failure, HostRebooted, Refusal, from_os_error
+from .job_folder import JobFolder
 from .journal import Journal
 from .lock import host_lock
-from .model import Job, Json
+from .model import Job, Json, VisitPlan
 from .occupants import refuse_change_under, running_guests
 from .rendezvous import Rendezvous
+from .streaks import Streaks
 from .tree import Tree
-from .visit import Visit
+from .visit import Surroundings, Visit
 
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-_FAILURES_IN_A_ROW = 2
+_SECONDS_TO_STOP, _SECONDS_TO_RESTORE = 2, 60
 
 
-class _Cancellation:
-    """A request to stop takes effect only where it is allowed, so it never cuts a restore short."""
-
-    def __init__(self) -> None:
-        self._requested = False
-        self._allowed = False
-        for number in _STOP_SIGNALS:
-            signal.signal(number, lambda *_: self._request())
-
-    def _request(self) -> None:
-        self._requested = True
-        if self._allowed:
-            self._allowed = False
-            raise Cancelled
-
-    @contextlib.contextmanager
-    def allowed(self) -> Iterator[None]:
-        self._allowed = True
-        try:
-            if self._requested:
-                self._request()
-            yield
-        finally:
-            self._allowed = False
+def _seconds_to_give_back(job: Job) -> int:
+    changes = any(plan["settings"] or plan["guest"] or plan["company"] for plan in job["visits"])
+    winds_down = any(trial["teardown"] or trial["service"] for trial in job["trials"].values())
+    return _SECONDS_TO_RESTORE if changes or winds_down else _SECONDS_TO_STOP
 
 
 def _check_host(job: Job, tree: Tree, journal: Journal) -> None:
+    if job["boot_id"] != tree.boot_id():
+        raise HostRebooted("the host has rebooted since it was surveyed", "run the same command again")
     if job["user"]:
         journal.undo_all()
     elif journal.pending():
@@ -65,61 +50,85 @@ def _check_host(job: Job, tree: Tree, journal: Journal) -> None:
         refuse_change_under(running_guests(tree), to_change)
 
 
-def _make_visits(job: Job, folder: Path, rendezvous: Rendezvous, cancellation: _Cancellation) -> None:
-    tree = Tree()
-    journal = Journal(places.JOURNAL, tree)
-    _check_host(job, tree, journal)
-    failures: dict[str, int] = {}
-    attached = True
-    for plan in job["visits"]:
-        with cancellation.allowed():
-            if attached:
-                rendezvous.await_controller()
-        visit = Visit(plan, job, folder, tree, journal)
+class _Visits:
+    def __init__(self, around: Surroundings, rendezvous: Rendezvous, cancellation: Cancellation) -> None:
+        self._around = around
+        self._rendezvous = rendezvous
+        self._cancellation = cancellation
+        self._attached = True
+
+    def make_all(self) -> None:
+        plans = deque(self._around.job["visits"])
+        for done in range(len(plans)):
+            plan, part = plans.popleft(), 1
+            if self._given_up(plan):
+                if all(self._given_up(later) or not later["trials"] for later in plans):
+                    raise Refusal(
+                        f"every trial that is left keeps failing: {self._given_up(plan)}",
+                        "mend that, and resume the run",
+                    )
+                continue
+            label = plan["label"]
+            self._around.folder.note(done=done, round=label["round"], platform=label["platform"])
+            while rest := self._make(plan, part):
+                plan, part = {**plan, "trials": rest}, part + 1
+
+    def _given_up(self, plan: VisitPlan) -> str:
+        reasons = [self._around.streaks.given_up(plan["label"]["platform"], key) for key in plan["trials"]]
+        return reasons[0] if reasons and all(reasons) else ""
+
+    def _make(self, plan: VisitPlan, part: int) -> list[str]:
+        """Returns the trials that need a fresh visit, because one before them took down their trial runner."""
+        with self._cancellation.allowed():
+            if self._attached:
+                self._rendezvous.await_controller()
+        visit = Visit(plan, part, self._around)
         try:
-            with cancellation.allowed():
-                reason = visit.run()
+            with self._cancellation.allowed():
+                problem = visit.run()
         finally:
             try:
-                if job["user"]:
-                    journal.undo_all()
+                if self._around.job["user"]:
+                    self._around.journal.undo_all()
             finally:
                 visit.publish()
-        attached = rendezvous.wake_controllers()
-        platform = plan["label"]["platform"]
-        failures[platform] = failures.get(platform, 0) + 1 if reason else 0
-        if failures[platform] == _FAILURES_IN_A_ROW:
-            raise Refusal(f"{platform} failed {_FAILURES_IN_A_ROW} times in a row: {reason}")
+        self._attached = self._rendezvous.wake_controllers()
+        self._around.streaks.note_visit(plan["label"]["platform"], problem)
+        return visit.rest
 
 
-def run_job(folder: Path) -> None:
-    job: Job = read_json(folder / "job.json")
-    cancellation = _Cancellation()
-    rendezvous = Rendezvous(folder)
-    write_json(folder / "pid.json", os.getpid())
+def _hold_and_visit(job: Job, folder: JobFolder, rendezvous: Rendezvous, cancellation: Cancellation) -> None:
+    tree, lock = Tree(), places.lock_file()
+    journal = Journal(places.JOURNAL, tree)
+    if job["until"] is not None:
+        cancellation.after(job["until"] - time.time() - _seconds_to_give_back(job))
+    with host_lock(lock, job["holder"]), closing(Disturbances(lock)) as disturbances:
+        _check_host(job, tree, journal)
+        around = Surroundings(job, folder, tree, journal, disturbances, Streaks())
+        _Visits(around, rendezvous, cancellation).make_all()
+
+
+def _failed(failure: Failure) -> Json:
+    return {"state": failure.state, "cause": failure.cause, "fix": failure.fix}
+
+
+def run_job(path: Path) -> None:
+    folder = JobFolder(path)
+    job: Job = read_json(path / "job.json")
+    cancellation = Cancellation()
+    rendezvous = Rendezvous(path)
     ending: Json = {"state": "finished"}
-    try:
-        with host_lock(places.lock_file(), job["holder"]):
-            _make_visits(job, folder, rendezvous, cancellation)
-    except Cancelled:
-        ending = {"state": "cancelled"}
-    except Failure as failure:
-        ending = {"state": "failed", "cause": failure.cause, "fix": failure.fix}
-    except Exception as error:
-        traceback.print_exc()
-        ending = {
-            "state": "failed",
-            "cause": f"the executor failed: {error}",
-            "fix": "see executor.log in logs/",
-        }
-    write_json(folder / "ending.json", ending)
-
-
-def restore() -> list[Json]:
-    """Replays what a dead executor left in the journal, and returns it."""
-    journal = Journal(places.JOURNAL, Tree())
-    pending = journal.pending()
-    if pending:
-        with host_lock(places.lock_file(), "sgxlab restore"):
-            journal.undo_all()
-    return pending
+    with folder.in_use():
+        write_json(path / "pid.json", os.getpid())
+        try:
+            _hold_and_visit(job, folder, rendezvous, cancellation)
+        except Cancelled as cancelled:
+            ending = {"state": cancelled.state}
+        except Failure as failure:
+            ending = _failed(failure)
+        except OSError as error:
+            ending = _failed(from_os_error(error, path))
+        except Exception as error:
+            traceback.print_exc()
+            ending = _failed(Failure(f"the executor failed: {error}", "see executor.log in logs/"))
+        folder.end(ending)

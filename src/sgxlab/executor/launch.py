@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shlex
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
+from . import places
+from .durable import write_json
 from .failures import Failure
-from .tools import run
+from .job_folder import JobFolder
+from .leftovers import remove_tree
+from .model import Job
+from .tools import SYSTEM_PATH, run
 
 _START_SECONDS = 300
 
@@ -23,8 +30,44 @@ def _under_systemd(privileged: bool) -> bool:
     return privileged and Path("/run/systemd/system").is_dir()
 
 
-def launch(folder: Path, privileged: bool) -> None:
-    executor = [sys.executable, "-I", "-S", str(folder / "executor.pyz")]
+def launch(folder: JobFolder, job: Job, archive: Path, attachment: Path, privileged: bool) -> None:
+    os.umask(0o022)
+    folder.create(job["user"])
+    with folder.in_use():
+        try:
+            _unpack(folder, job, archive, attachment)
+        except BaseException:
+            remove_tree(folder.path)
+            raise
+        _detach(folder.path, privileged)
+
+
+def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> None:
+    # The two machines' clocks need not agree.
+    until = None if job["until"] is None else time.time() + job["until"]
+    folder.reserve_space()
+    run("tar", "-xf", str(attachment), "-C", str(folder.path), "--no-same-owner", timeout=3600)
+    attachment.unlink()
+    # The request may hold the load generator's key, and the archive goes into guests.
+    with zipfile.ZipFile(archive) as sent, zipfile.ZipFile(folder.path / places.ARCHIVE, "w") as kept:
+        for name in set(sent.namelist()) - {"request.json"}:
+            kept.writestr(name, sent.read(name))
+    os.umask(0o077)
+    write_json(folder.path / "job.json", {**job, "until": until})
+    os.umask(0o022)
+    folder.note(
+        holder=job["holder"],
+        results=job["results"],
+        boot_id=job["boot_id"],
+        since=time.strftime("%Y-%m-%d %H:%M:%S %Z"),
+        until=until and time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(until)),
+        visits=len(job["visits"]),
+        done=0,
+    )
+
+
+def _detach(folder: Path, privileged: bool) -> None:
+    executor = [sys.executable, "-I", "-S", str(folder / places.ARCHIVE)]
     log = folder / "executor.log"
     if _under_systemd(privileged):
         properties = {
@@ -54,7 +97,7 @@ def launch(folder: Path, privileged: bool) -> None:
         complaint = log.read_text(errors="replace") if log.exists() else ""
         if "Traceback" in complaint or time.monotonic() > deadline:
             raise Failure(f"the executor did not start: {complaint[-2000:]}")
-        time.sleep(0.02)
+        time.sleep(0.01)
 
 
 def await_cleanup(folder: Path, privileged: bool) -> None:
@@ -63,3 +106,10 @@ def await_cleanup(folder: Path, privileged: bool) -> None:
         # The unit is usually gone already, which systemctl calls an error.
         with contextlib.suppress(Failure):
             run("systemctl", "stop", _unit(folder), timeout=900)
+
+
+def is_shutting_down() -> bool:
+    if not Path("/run/systemd/system").is_dir():
+        return False
+    asked = subprocess.run(["systemctl", "is-system-running"], capture_output=True, env={"PATH": SYSTEM_PATH})
+    return asked.stdout.strip() == b"stopping"

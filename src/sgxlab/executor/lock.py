@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import fcntl
 import os
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, TextIO
 
-from .failures import Refusal
+from .failures import Held
 
 _PATIENCE_SECONDS = 1
 
 
-def _open_shared(file: Path) -> int:
+def open_shared(file: Path) -> int:
     # fs.protected_regular refuses O_CREAT on another account's file in a sticky folder, even to root.
     try:
         descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_EXCL)
@@ -24,13 +25,28 @@ def _open_shared(file: Path) -> int:
     return descriptor
 
 
-def held_by(holder: str) -> Refusal:
-    return Refusal(f"the host is held by {holder}", "wait for that run to end")
+def _open_to_read(file: Path) -> TextIO:
+    """Any account can put anything in that folder."""
+    return os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), errors="replace")
+
+
+def held_by(holder: str) -> Held:
+    return Held(f"the host is held by {holder}", "wait for that run to end; `sgxlab run --wait` does")
+
+
+def await_release(file: Path, seconds: float | None) -> None:
+    def wait() -> None:
+        with suppress(FileNotFoundError), _open_to_read(file) as stream:
+            fcntl.flock(stream, fcntl.LOCK_SH)
+
+    waiter = threading.Thread(target=wait, daemon=True)
+    waiter.start()
+    waiter.join(seconds)
 
 
 def current_holder(file: Path) -> str | None:
     try:
-        with file.open() as stream:
+        with _open_to_read(file) as stream:
             try:
                 fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -42,7 +58,7 @@ def current_holder(file: Path) -> str | None:
 
 @contextmanager
 def host_lock(file: Path, holder: str) -> Iterator[None]:
-    descriptor = _open_shared(file)
+    descriptor = open_shared(file)
     try:
         # Someone who only asks who holds the lock takes it for an instant.
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -55,7 +71,7 @@ def host_lock(file: Path, holder: str) -> Iterator[None]:
                     raise held_by(current_holder(file) or "another run") from None
                 time.sleep(0.05)
         os.ftruncate(descriptor, 0)
-        os.write(descriptor, f"{holder} since {time.strftime('%Y-%m-%d %H:%M:%S %Z')}".encode())
+        os.write(descriptor, f"{holder[:200]} since {time.strftime('%Y-%m-%d %H:%M:%S %Z')}".encode())
         yield
     finally:
         os.close(descriptor)

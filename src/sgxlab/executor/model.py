@@ -63,6 +63,8 @@ class Trial(TypedDict):
     """Starts the runtime and does nothing. It is timed after each measured run."""
     counters: bool
     """Whether `measure` runs once more, counted and not timed."""
+    root: bool
+    """Whether its steps on the target run as root."""
 
 
 class GuestPlan(TypedDict):
@@ -112,6 +114,12 @@ class Job(TypedDict):
     run_id: str
     holder: str
     """Who to name to someone who finds the host locked."""
+    results: str | None
+    """The run directory on the controller."""
+    boot_id: str
+    """Of the boot that the job was planned for."""
+    until: float | None
+    """The seconds after which the host must be free again; on the host, that moment by its clock."""
     allow_fallback: bool
     bundle: str | None
     user: str | None

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import shutil
 import subprocess
-from typing import Iterable
+from pathlib import Path
+from typing import Sequence
 
 from .tools import SYSTEM_PATH
 
+_DATABASE = Path("/var/lib/dpkg/status")
 _FORMAT = "--showformat=${db:Status-Status}\t${Package}\t${Version}\t${Provides}\n"
 
 
-def versions(names: Iterable[str]) -> dict[str, str | None]:
-    """None for one that is missing. A machine without dpkg cannot tell, and lists none."""
-    names = list(names)
-    query = shutil.which("dpkg-query", path=SYSTEM_PATH)
-    if not names or not query:
-        return {}
+@functools.lru_cache(maxsize=1)
+def _installed(query: str, database_changed: int) -> dict[str, str]:
     listing = subprocess.run([query, "--show", _FORMAT], capture_output=True, text=True).stdout
     installed = {}
     for status, name, version, provides in (line.split("\t") for line in listing.splitlines()):
@@ -24,4 +23,13 @@ def versions(names: Iterable[str]) -> dict[str, str | None]:
             installed[name] = version
             for virtual in filter(None, provides.split(", ")):
                 installed.setdefault(virtual.split()[0], f"{name} {version}")
+    return installed
+
+
+def versions(names: Sequence[str]) -> dict[str, str | None]:
+    """None for one that is missing. A machine without dpkg cannot tell, and lists none."""
+    query = shutil.which("dpkg-query", path=SYSTEM_PATH) if names else None
+    if not query:
+        return {}
+    installed = _installed(query, _DATABASE.stat().st_mtime_ns if _DATABASE.exists() else 0)
     return {name: installed.get(name) for name in names}

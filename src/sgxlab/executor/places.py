@@ -11,6 +11,8 @@ SCRATCH = SYSTEM_STATE / "scratch"
 PROVISIONED = Path("/etc/sgxlab/host.json")
 GUESTS = Path("/var/lib/libvirt/images/sgxlab/guests")
 PAYLOAD_IN_GUEST = Path("/opt/sgxlab")
+ARCHIVE, ATTACHMENT, REPLY = "executor.pyz", "attachment.tar", "reply"
+"""The files of a call, in a temporary folder of its own."""
 
 
 def _xdg(variable: str, default: str) -> Path:

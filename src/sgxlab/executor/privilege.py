@@ -14,9 +14,11 @@ def can_be_root() -> bool:
 @contextmanager
 def as_root() -> Iterator[None]:
     """The real id too, or `mount` would drop its privileges."""
-    ids = os.getresuid()
+    ids, groups = os.getresuid(), os.getresgid()
     os.setresuid(0, 0, 0)
+    os.setresgid(0, 0, 0)
     try:
         yield
     finally:
+        os.setresgid(*groups)
         os.setresuid(*ids)

@@ -28,8 +28,8 @@ class Finished(NamedTuple):
     cpu_seconds: float = 0.0
 
 
-def descendants() -> list[int]:
-    """Those that still run."""
+def descendants(of: int | None = None) -> list[int]:
+    """Those that still run, by default of this process."""
     children: dict[int, list[int]] = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError, ValueError):
@@ -37,7 +37,7 @@ def descendants() -> list[int]:
             # A process whose first thread has ended looks dead while its others run.
             if state != b"Z" or int(rest[15]) > 1:
                 children.setdefault(int(parent), []).append(int(stat.parent.name))
-    found = [os.getpid()]
+    found = [of or os.getpid()]
     for pid in found:
         found += children.get(pid, [])
     return found[1:]
@@ -57,8 +57,7 @@ def exit_problem(status: int) -> str:
 class Processes:
     """Makes this process the parent of every orphan below it, so that even `setsid` children are found."""
 
-    def __init__(self, environment: dict[str, str]) -> None:
-        self._environment = environment
+    def __init__(self) -> None:
         libc = ctypes.CDLL(None)
         libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
@@ -73,7 +72,7 @@ class Processes:
         return subprocess.Popen(
             argv,
             cwd=folder,
-            env={**self._environment, **environment},
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -44,13 +44,17 @@ class Rendezvous:
             connection.close()
 
     def wake_controllers(self) -> bool:
-        """True if any was attached."""
+        """True if any was still attached."""
         while select.select([self._listener], [], [], 0)[0]:
             self._sleepers.append(self._listener.accept()[0])
         woken, self._sleepers = self._sleepers, []
+        hangups = select.poll()
+        for connection in woken:
+            hangups.register(connection, 0)
+        gone = len(hangups.poll(0))
         for connection in woken:
             connection.close()
-        return bool(woken)
+        return len(woken) > gone
 
 
 def attach(folder: Path) -> socket.socket | None:

@@ -14,26 +14,35 @@ _OPEN, _DONE = ".open", ".done"
 class Spool:
     def __init__(self, folder: Path, visit_id: str) -> None:
         self._file = folder / f"{visit_id}{_OPEN}"
-        self._stream = self._file.open("xb")
+        self._descriptor = os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        self._whole = 0
+        self._torn = False
         sync_folder(folder)
 
     def append(self, frame: Frame) -> None:
-        self._stream.writelines(pieces(frame))
-        self._stream.flush()
-        os.fdatasync(self._stream.fileno())
+        """A record that a full disk or a cancellation tore is removed first, or it would hide this one."""
+        if self._torn:
+            os.ftruncate(self._descriptor, self._whole)
+        self._torn, end = True, self._whole
+        for piece in pieces(frame):
+            data = memoryview(piece)
+            while data:
+                written = os.pwrite(self._descriptor, data, end)
+                data, end = data[written:], end + written
+        self._whole, self._torn = end, False
+        os.fdatasync(self._descriptor)
 
     def close(self) -> None:
-        self._stream.close()
+        os.close(self._descriptor)
         self._file.rename(self._file.with_suffix(_DONE))
 
 
 def collectable(folder: Path, executor_alive: bool) -> list[Path]:
     """A visit that a dead executor left open still holds its finished trials."""
     suffixes = (_DONE,) if executor_alive else (_DONE, _OPEN)
-    return sorted((file for file in folder.iterdir() if file.suffix in suffixes), key=os.path.getmtime)
+    return sorted((file for file in folder.glob("*") if file.suffix in suffixes), key=os.path.getmtime)
 
 
 def discard(folder: Path, visit_id: str) -> None:
-    for file in folder.iterdir():
-        if file.stem == visit_id:
-            file.unlink()
+    for suffix in (_OPEN, _DONE):
+        (folder / f"{visit_id}{suffix}").unlink(missing_ok=True)

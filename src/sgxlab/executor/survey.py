@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from pathlib import Path
 
 from . import bundle, evidence, facts, places, settings
 from .cpuid import hypervisor
 from .durable import read_json
+from .job_folder import job_folders
 from .lock import current_holder
 from .model import Json
 from .occupants import running_guests
@@ -18,7 +20,7 @@ from .tree import Tree
 def survey(source_version: str, privileged: bool) -> Json:
     tree = Tree()
     provisioned = read_json(places.PROVISIONED)
-    jobs = places.jobs(privileged)
+    jobs = job_folders(privileged)
     location = (
         Path(provisioned["bundle"]) if privileged and provisioned else bundle.private_bundle(source_version)
     )
@@ -35,7 +37,10 @@ def survey(source_version: str, privileged: bool) -> Json:
         "evidence": evidence.collect(thorough=False),
         "guests": running_guests(tree) if privileged else [],
         "holder": current_holder(places.lock_file()),
-        "jobs": sorted(job.name for job in jobs.glob("*")),
+        "jobs": [job.path.name for job in jobs],
+        "unrestored": places.JOURNAL.exists(),
+        "uncollected": {job.path.name: job.state().get("results") for job in jobs if job.is_over()},
+        "allowed_cpus": len(os.sched_getaffinity(0)),
         "provisioned": provisioned,
         "bridged": not tree.path("/sys/class/net/virbr-sgxlab").exists(),
         "gramine": [name for name in ("gramine-direct", "gramine-sgx") if shutil.which(name, path=search)],

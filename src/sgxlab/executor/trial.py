@@ -5,17 +5,18 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import shutil
 import time
-from pathlib import Path
 
 from . import kernel_probes, packages
 from .counters import WorkloadWatch
 from .failures import Failure
 from .frames import Frame
+from .leftovers import remove_tree
 from .model import ADDRESS, PORT, Json, Step, Trial
 from .process import OUTPUT_LIMIT, Finished, Processes
 from .service import Server, ServerProblem, free_port
+from .stage_replies import both, has_stopped
+from .workspace import Workspace
 
 _TAIL_BYTES = 16 << 10
 
@@ -34,27 +35,15 @@ def _tail(finished: Finished) -> bytes:
     return finished.stdout[-_TAIL_BYTES:] + finished.stderr[-_TAIL_BYTES:]
 
 
-def remove_tree(folder: Path) -> None:
-    """Even if a workload left folders without write permission."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        folder.chmod(0o700)
-        for parent, names, _ in os.walk(folder):
-            for inner in (Path(parent, name) for name in names):
-                if not inner.is_symlink():
-                    inner.chmod(0o700)
-        shutil.rmtree(folder)
-
-
 class TrialRunner:
     """Each public method is a stage. `close` follows `open` or `open_load`, whatever happened between."""
 
-    def __init__(self, processes: Processes, scratch: Path, files: Path, bundle: str) -> None:
+    def __init__(self, processes: Processes, space: Workspace, bundle: str, account: dict[str, str]) -> None:
+        """`account` is the environment of the account that the steps run as."""
         self._processes = processes
-        self._files = files
-        self._scratch = scratch
-        self._work = scratch / "work"
-        self._out = scratch / "out"
+        self._space = space
+        self._account = account
+        self._work, self._out = space.work, space.out
         self._folders = {"@bundle": bundle, "@out": str(self._out)}
         self._endpoint: dict[str, str] = {}
         self._server: Server | None = None
@@ -78,9 +67,19 @@ class TrialRunner:
 
     def _begin(self, trial: Trial) -> None:
         self._trial, self._endpoint, self._teardown, self._server, self._serving = trial, {}, [], None, False
-        self._work.mkdir()
-        self._out.mkdir()
-        self._copy_files(trial["files"])
+        self._space.prepare(trial["files"])
+
+    def run_whole(self, trial: Trial) -> Frame:
+        """The three stages of a trial that has no server and no counters, for the price of one request."""
+        result = opened = self.perform("open", {"trial": trial, "address": "", "cpus": None})
+        if not has_stopped(opened):
+            result = self.perform("measure", {})
+        closing = self.perform("close", {})
+        if has_stopped(closing):
+            return both(result, closing)
+        return (
+            result if has_stopped(result) else Frame({**result.header, "target": opened.header}, result.blobs)
+        )
 
     def open(self, trial: Trial, address: str, cpus: list[int] | None) -> Frame:
         self._begin(trial)
@@ -99,7 +98,7 @@ class TrialRunner:
         return Frame(found)
 
     def _serve(self, start: Step, address: str, port: int, cpus: list[int] | None) -> Json:
-        own, log = os.sched_getaffinity(0), self._scratch / "server.log"
+        own, log = os.sched_getaffinity(0), self._space.server_log
         allowed = own & set(cpus or own) or own
         os.sched_setaffinity(0, allowed)
         try:
@@ -149,25 +148,13 @@ class TrialRunner:
         finally:
             self._teardown = []
             self._processes.kill_leftovers()
-            remove_tree(self._work)
-            remove_tree(self._out)
+            self._space.clear()
 
     def abandon(self) -> None:
         """When the runner itself must end. A trial that it was in still gets its teardown."""
         with contextlib.suppress(TrialFailed):
             self._clean_up()
-
-    def _copy_files(self, files: dict[str, str]) -> None:
-        for name, content in files.items():
-            source, copy = self._files / content, self._work / name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            if source.is_dir():
-                shutil.copytree(source, copy, dirs_exist_ok=True)
-            else:
-                shutil.copy(source, copy)
-        if files:
-            # Or the copies would be written back while the workload is timed.
-            os.sync()
+        remove_tree(self._space.folder)
 
     def measure(self) -> Frame:
         trial = self._trial
@@ -224,7 +211,7 @@ class TrialRunner:
     def _environment(self) -> dict[str, str]:
         own = {name: self._located(value) for name, value in self._trial["environment"].items()}
         endpoint = {mark.strip("@"): value for mark, value in self._endpoint.items()}
-        return {"SGXLAB_OUT": str(self._out), **endpoint, **own}
+        return {**self._account, "SGXLAB_OUT": str(self._out), **endpoint, **own}
 
     def _step(
         self, step: Step, role: str, skip_status: int | None = None, extra: dict[str, str] | None = None

@@ -4,69 +4,107 @@ from __future__ import annotations
 
 import signal
 import time
-from contextlib import ExitStack, closing
-from pathlib import Path
+from contextlib import ExitStack, closing, suppress
+from typing import NamedTuple
 
 from . import guest, proofs, settings
 from .bare_metal import trial_runner_on_host
 from .channel import Channel
-from .conductor import Conductor, Stage
+from .conductor import Conductor, Stage, failed_trial
+from .disturbances import Disturbances
 from .durable import write_json
-from .failures import Cancelled, Failure, Refusal
+from .failures import Cancelled, Failure, Refusal, from_os_error, is_full_disk
 from .frames import Frame
 from .inspection import Inspection
+from .job_folder import JobFolder
 from .journal import Journal
 from .kernel_log import KernelLog
 from .load import GUEST_ADDRESS_SCRIPT, trial_runner_on_generator
 from .model import Job, Json, VisitPlan
 from .occupants import occupants, refuse_change_under, refuse_epc_overcommit
 from .spool import Spool
+from .streaks import Streaks
 from .tree import Tree
 
 # On each vCPU, writes a buffer over and over that no cache can hold.
 _BUSY_LOOP = "for cpu in $(seq $(nproc)); do dd if=/dev/zero of=/dev/null bs=64M 2>/dev/null & done"
 
 
+class Surroundings(NamedTuple):
+    """What all of a job's visits share."""
+
+    job: Job
+    folder: JobFolder
+    tree: Tree
+    journal: Journal
+    disturbances: Disturbances
+    streaks: Streaks
+
+
+class _TargetLost(Exception):
+    """A trial took its guest or its trial runner down with it."""
+
+
 class Visit:
-    def __init__(self, plan: VisitPlan, job: Job, folder: Path, tree: Tree, journal: Journal) -> None:
+    def __init__(self, plan: VisitPlan, part: int, around: Surroundings) -> None:
+        """Parts after the first go on where a trial ended the one before."""
         self._plan = plan
-        self._job = job
-        self._folder = folder
-        self._tree = tree
-        self._journal = journal
-        self._spool = Spool(folder / "spool", plan["label"]["id"])
+        self._part = part
+        self._around = around
+        self._job = around.job
+        self._folder = around.folder.path
+        self._tree = around.tree
+        self._journal = around.journal
+        self._id = plan["label"]["id"] + (f"-part{part}" if part > 1 else "")
+        self._spool = Spool(around.folder.spool, self._id)
         self._omitted: dict[str, str] = {}
+        self._finished = 0
+        self.rest: list[str] = []
 
     def run(self) -> str:
         """Returns why the visit failed, or nothing. A refusal or a cancellation is spooled and passed on."""
         started = time.monotonic()
-        opening = {"record": "opening", "label": self._plan["label"], "boot_id": self._tree.boot_id()}
-        self._spool.append(Frame({**opening, "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}))
         status, reason = "failed", "the executor failed"
         try:
+            self._open()
             self._measure()
             status, reason = "ok", ""
-        except Cancelled:
-            status, reason = "interrupted", "the run was cancelled"
+        except _TargetLost as lost:
+            status, reason = "interrupted", str(lost)
+        except Cancelled as cancelled:
+            status, reason = "interrupted", cancelled.reason
             raise
         except Failure as failure:
             reason = str(failure)
             if isinstance(failure, Refusal) or self._plan["hold"]:
                 raise
+        except OSError as error:
+            if is_full_disk(error):
+                self._around.folder.free_reserve()
+            status, reason = "interrupted", from_os_error(error, self._folder).cause
+            raise
         finally:
-            ending = {
-                "record": "closing",
-                "status": status,
-                "reason": reason,
-                "seconds": time.monotonic() - started,
-            }
-            self._spool.append(
-                Frame(ending, [guest.console(self._plan["guest"])] if self._plan["guest"] else [])
-            )
-        return reason
+            self._close(status, reason, time.monotonic() - started)
+        return reason if status == "failed" else ""
 
     def publish(self) -> None:
         self._spool.close()
+
+    def _open(self) -> None:
+        opening = {
+            "record": "opening",
+            "label": {**self._plan["label"], "id": self._id},
+            "part": self._part,
+            "trials": self._plan["trials"],
+            "boot_id": self._tree.boot_id(),
+            "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        }
+        self._spool.append(Frame(opening))
+
+    def _close(self, status: str, reason: str, seconds: float) -> None:
+        ending = {"record": "closing", "status": status, "reason": reason, "seconds": seconds}
+        console = [guest.console(self._plan["guest"])] if self._plan["guest"] else []
+        self._spool.append(Frame({**ending, "calls": self._around.disturbances.new()}, console))
 
     def _measure(self) -> None:
         self._make_way()
@@ -81,11 +119,34 @@ class Visit:
             if self._plan["hold"]:
                 self._hold(channel, self._plan["hold"]["script"], found)
             stage = self._stage(channel, stack)
-            for key in self._plan["trials"]:
-                result = Conductor(stage, self._job["trials"][key]).run()
-                logged = {"guest": result.header["kernel_log"], "host": log.new_warnings()}
-                self._spool.append(Frame({**result.header, "key": key, "kernel_log": logged}, result.blobs))
+            try:
+                for key in self._plan["trials"]:
+                    self._trial(key, stage, log)
+            except (Cancelled, _TargetLost):
+                if self._finished:
+                    with suppress(Failure):
+                        self._prove("after", inspection.inspect_from_outside(), log)
+                raise
             self._prove("after", inspection.inspect(channel), log)
+
+    def _trial(self, key: str, stage: Stage, log: KernelLog) -> None:
+        platform, streaks = self._plan["label"]["platform"], self._around.streaks
+        started, lost = time.monotonic(), None
+        if reason := streaks.given_up(platform, key):
+            result = failed_trial(f"not run: {reason}", 0.0)
+        else:
+            try:
+                result = Conductor(stage, self._job["trials"][key]).run()
+            except Failure as failure:
+                result, lost = failed_trial(str(failure), time.monotonic() - started), failure
+            streaks.note_trial(platform, key, result.header["problem"])
+        logged = {"guest": result.header["kernel_log"], "host": log.new_warnings()}
+        notes = {"key": key, "at": started, "kernel_log": logged, "calls": self._around.disturbances.new()}
+        self._spool.append(Frame({**result.header, **notes}, result.blobs))
+        if lost:
+            self.rest = self._plan["trials"][self._finished + 1 :]
+            raise _TargetLost(lost)
+        self._finished += 1
 
     def _make_way(self) -> None:
         plan = self._plan

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgxlab.errors import SgxlabError
-from sgxlab.executor.calls import ATTACHMENT, REPLY
 from sgxlab.executor.frames import Frame, decode
-from sgxlab.lab.ansible import play
+from sgxlab.executor.places import ARCHIVE, ATTACHMENT, REPLY
 from sgxlab.lab.archives import write_executor, write_tar
+from sgxlab.lab.call_play import carry
 from sgxlab.lab.commands import last_lines
 from sgxlab.lab.inventory import Host
 
@@ -24,9 +24,7 @@ class Connection:
     def call(self, verb: str, attach: Mapping[str, Path] | None = None, **arguments: object) -> Frame:
         with tempfile.TemporaryDirectory(prefix="sgxlab-call-") as folder:
             exchange = Path(folder)
-            write_executor(
-                exchange / "executor.pyz", {"verb": verb, "privileged": self.privileged, **arguments}
-            )
+            write_executor(exchange / ARCHIVE, {"verb": verb, "privileged": self.privileged, **arguments})
             if attach is not None:
                 write_tar(exchange / ATTACHMENT, attach)
             if self.host.local and not self.privileged:
@@ -41,7 +39,7 @@ class Connection:
 
     def _call_directly(self, exchange: Path) -> None:
         """Ansible would wake up on the very machine that is being measured."""
-        argv = [sys.executable, "-I", "-S", str(exchange / "executor.pyz"), "call"]
+        argv = [sys.executable, "-I", "-S", str(exchange / ARCHIVE), "call"]
         # In its own session, Ctrl-C reaches it only as the controller's orderly request to cancel.
         done = subprocess.run(
             argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, start_new_session=True
@@ -50,10 +48,4 @@ class Connection:
             raise SgxlabError(f"the executor failed on {self.host.name}:\n{last_lines(done.stderr)}")
 
     def _call_through_ansible(self, exchange: Path) -> None:
-        variables: dict[str, object] = {"sgxlab_exchange": str(exchange), "ansible_become": self.privileged}
-        play(
-            "playbooks/call.yml",
-            self.host.inventory,
-            self.host.name,
-            variables | self.host.connection_variables(),
-        )
+        carry(self.host, {"ansible_become": self.privileged, **self.host.connection_variables()}, exchange)

@@ -1,5 +1,6 @@
 """Which hosts an inventory names."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from sgxlab import assets
 from sgxlab.errors import BadInput
 from sgxlab.lab.ansible import PlaybookFailed, play
 from sgxlab.lab.practice import practice_host
+
+log = logging.getLogger(__name__)
 
 THIS_MACHINE = "localhost,"
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -31,7 +34,10 @@ class Host:
 def _locate(inventory: str | None) -> str:
     if inventory is None:
         here = Path("inventory.ini")
-        return str(here.absolute() if here.exists() else assets.path("inventory.ini"))
+        if here.exists():
+            return str(here.absolute())
+        log.info("There is no inventory.ini here, so the host is the practice host; name others with -i")
+        return str(assets.path("inventory.ini"))
     if Path(inventory).exists():
         return str(Path(inventory).absolute())
     if "," in inventory:
@@ -50,7 +56,8 @@ def experiment_hosts(inventory: str | None, limit: str | None = None) -> list[Ho
         listed = play("playbooks/list-hosts.yml", source, limit).results
     except PlaybookFailed as failure:
         raise BadInput(
-            f"Ansible cannot use {source}:\n{failure.cause}", "correct the inventory or --limit"
+            f"Ansible cannot use {source}:\n{failure.cause}",
+            failure.fix or "correct the inventory or --limit",
         ) from None
     hosts = []
     for name, result in sorted(listed.items()):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sgxlab import assets
 from sgxlab.lab import commands
+from sgxlab.lab.ansible import never_templated
 from sgxlab.lab.boot_keys import BootKeys
 from sgxlab.lab.emulated_host import free_loopback_port
 from sgxlab.lab.toolchain import toolchain
@@ -20,15 +21,6 @@ MACHINE_TEMPLATE = assets.path("packer/machine.pkr.hcl")
 GUEST_TEMPLATE = assets.path("packer/guest.pkr.hcl")
 
 QemuArguments = Sequence[tuple[str, str]]
-
-
-def _never_templated(value: object) -> object:
-    """Ansible would take `{{` in a path or a proxy's password for a template."""
-    if isinstance(value, Mapping):
-        return {key: _never_templated(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_never_templated(inner) for inner in value]
-    return {"__ansible_unsafe": value} if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
@@ -49,7 +41,7 @@ class PackerBuild:
 
     def playbook_command(self, playbook: Path, **variables: object) -> str:
         connection = {"ansible_user": "root", **self.keys.ansible_variables(self.port)}
-        (self.scratch / "variables.json").write_text(json.dumps(_never_templated(connection | variables)))
+        (self.scratch / "variables.json").write_text(json.dumps(never_templated(connection | variables)))
         return shlex.join(["ansible-playbook", "-i", "guest,", "-e", "@variables.json", str(playbook)])
 
     def run(self, template: Path, base: Path, boot: QemuArguments, variables: Mapping[str, str]) -> None:

@@ -46,10 +46,8 @@ def shortcoming(host: Host, record: Mapping[str, str] | None) -> str | None:
 
 
 def command_for(host: Host) -> str:
-    arguments = shlex.join(
-        ["-i", host.inventory, "--limit", host.name, *(["-c", "local"] if host.local else [])]
-    )
-    return f"run `ansible-playbook site.yml {arguments}` in {assets.ROOT}, or `sgxlab provision` with that inventory"
+    arguments = shlex.join(["-i", host.inventory, "--limit", host.name])
+    return f"run `sgxlab provision {arguments}`, which is `ansible-playbook site.yml` for that host"
 
 
 def provision(hosts: list[Host]) -> None:

@@ -33,7 +33,8 @@ class Conditions:
 
 
 def needs_root(experiment: Experiment) -> bool:
-    return any(platform.guest or platform.host.keys() - _PLACEMENT for platform in experiment.platforms)
+    changes = any(platform.guest or platform.host.keys() - _PLACEMENT for platform in experiment.platforms)
+    return changes or any(case.root for case in experiment.cases)
 
 
 def _missing_runtime(asked: str, experiment: Experiment, survey: Survey) -> SgxlabError | None:

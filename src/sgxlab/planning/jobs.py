@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from sgxlab import workloads
 from sgxlab.errors import BadInput
@@ -9,10 +10,11 @@ from sgxlab.executor.model import ADDRESS, Job, Json, Trial, VisitPlan
 from sgxlab.planning.consent import require_consent
 from sgxlab.planning.fallback import ON_HARDWARE, choose_runtime, conditions
 from sgxlab.planning.guests import guest_plan, plan_guests
-from sgxlab.planning.owed import OwedVisit
+from sgxlab.planning.only import narrowed
+from sgxlab.planning.owed import OwedVisit, Trials
 from sgxlab.planning.placement import Sides, named_cpus, sides
 from sgxlab.planning.survey import Finding, Survey
-from sgxlab.spec.experiment import Case, Experiment, Frozen, Platform
+from sgxlab.spec.experiment import Case, Experiment, Frozen, Guest, Platform
 from sgxlab.store.records import Machine, Manifest
 
 
@@ -32,6 +34,8 @@ class Label(Frozen):
     provenance: dict[str, str]
     generator: str | None = None
     warnings: dict[str, str] = {}
+    pool: str = ""
+    host_state: str = ""
 
 
 _SHARED_CPUS = {
@@ -56,17 +60,26 @@ class JobPlanner:
     practice: bool = False
     allow_insecure: bool = False
     generator: Json | None = None
+    involved: Trials | None = None
+    """The trials that it may be asked for, if not all. What the others need is not checked."""
+    pool: str = ""
+    state: str = ""
+
+    @cached_property
+    def _needed(self) -> Experiment:
+        experiment = self.manifest.experiment
+        return experiment if self.involved is None else narrowed(experiment, self.involved)
 
     def check(self) -> None:
         """Raises what planning would raise, before a run directory exists."""
         self._check_clients()
         runtimes = self._runtimes()
-        for platform in self.manifest.experiment.platforms:
+        for platform in self._needed.platforms:
             self._visit(OwedVisit(1, 1, platform, []), "", runtimes, {})
 
     def advice(self) -> list[Finding]:
         """Doctor's warnings that bear on this experiment. One that is named after a setting ends once that is set."""
-        platforms = self.manifest.experiment.platforms
+        platforms = self._needed.platforms
         needs = {
             "timing": not self.practice,
             "enclaves": any(runtime in ON_HARDWARE for runtime in self._runtimes().values()),
@@ -120,6 +133,9 @@ class JobPlanner:
             "id": job_id,
             "run_id": self.manifest.run_id,
             "holder": holder,
+            "results": None,
+            "boot_id": self.survey.boot_id,
+            "until": None,
             "allow_fallback": self.manifest.allow_fallback,
             "bundle": bundle.path if bundle and with_bundle else None,
             "user": record["user"] if record and self.privileged else None,
@@ -133,14 +149,19 @@ class JobPlanner:
         wanted = sorted(needs.packages | needs.load_packages | needs.tools)
         return next(filter(None, map(self.survey.lacking.get, wanted)), None)
 
+    @cached_property
+    def _serves(self) -> bool:
+        return any(workloads.needs_of(case).serves for case in self.manifest.experiment.cases)
+
+    @cached_property
+    def _largest_guest(self) -> Guest | None:
+        guests = (platform.guest for platform in self.manifest.experiment.platforms if platform.guest)
+        return max(guests, key=lambda guest: guest.vcpus, default=None)
+
     def _sides(self, host: dict[str, str]) -> Sides | None:
-        experiment = self.manifest.experiment
-        if not any(workloads.needs_of(case).serves for case in experiment.cases):
+        if not self._serves or (self.generator and not self._largest_guest):
             return None
-        guests = [platform.guest for platform in experiment.platforms if platform.guest]
-        if self.generator and not guests:
-            return None
-        return sides(max(guests, key=lambda guest: guest.vcpus, default=None), host, self.survey)
+        return sides(self._largest_guest, host, self.survey)
 
     def _check_clients(self) -> None:
         experiment = self.manifest.experiment
@@ -154,16 +175,16 @@ class JobPlanner:
                     )
 
     def _runtimes(self) -> dict[str, str]:
-        experiment = self.manifest.experiment
+        experiment, cases = self.manifest.experiment, self._needed.cases
 
         def asked(case: Case) -> str:
             return str(case.params.get("runtime", "native"))
 
         chosen = {
             runtime: choose_runtime(runtime, experiment, self.survey, self.manifest.allow_fallback)
-            for runtime in dict.fromkeys(map(asked, experiment.cases))
+            for runtime in dict.fromkeys(map(asked, cases))
         }
-        return {case.key: chosen[asked(case)] for case in experiment.cases}
+        return {case.key: chosen[asked(case)] for case in cases}
 
     def _visit(
         self, owed: OwedVisit, unique: str, runtimes: dict[str, str], skipped: dict[str, str]
@@ -181,6 +202,8 @@ class JobPlanner:
         label = Label(
             id=f"r{owed.round:03d}-{_file_name_part(platform.name)}-{unique}",
             host=self.host,
+            pool=self.pool,
+            host_state=self.state,
             round=owed.round,
             round_attempt=owed.round_attempt,
             platform=platform.name,

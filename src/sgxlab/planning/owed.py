@@ -1,12 +1,15 @@
 """Which trials a host still owes a run."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
 
 from sgxlab.planning.order import case_order, visit_order
 from sgxlab.spec.experiment import AddedRounds, Case, Experiment, Platform
 from sgxlab.store.records import Visit
+
+Trials = Set[tuple[str, str]]
+"""Each is a platform's name and a case's key."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,25 @@ class OwedVisit:
     cases: list[Case]
 
 
-def _settled(visits: Iterable[Visit]) -> set[tuple[str, str]]:
+@dataclass(frozen=True)
+class Standing:
+    """A host as it is now."""
+
+    host: str
+    boot_id: str
+    state: str = ""
+    out_elsewhere: Mapping[int, int] = field(default_factory=dict)
+    """By round, the highest attempt that another host was sent and may yet hand in."""
+
+    def can_continue(self, earlier: Iterable[Visit]) -> bool:
+        """No pair may span two hosts, two boots or a change to the host."""
+        return all(
+            (visit.host, visit.boot_id) == (self.host, self.boot_id) and visit.host_state in ("", self.state)
+            for visit in earlier
+        )
+
+
+def settled(visits: Iterable[Visit]) -> set[tuple[str, str]]:
     return {
         (visit.platform, attempt.key)
         for visit in visits
@@ -26,9 +47,7 @@ def _settled(visits: Iterable[Visit]) -> set[tuple[str, str]]:
     }
 
 
-def _remaining(
-    experiment: Experiment, number: int, attempt: int, wanted: Set[tuple[str, str]]
-) -> list[OwedVisit]:
+def _remaining(experiment: Experiment, number: int, attempt: int, wanted: Trials) -> list[OwedVisit]:
     owed = []
     for platform in visit_order(experiment, number):
         ordered = case_order(experiment, number, platform.name)
@@ -38,34 +57,33 @@ def _remaining(
 
 
 def _owed_in_round(
-    experiment: Experiment, number: int, planned: Set[tuple[str, str]], earlier: list[Visit], boot_id: str
+    experiment: Experiment, number: int, planned: Trials, by_host: Mapping[str, list[Visit]], now: Standing
 ) -> list[OwedVisit]:
-    attempt, settled = earlier[0].round_attempt if earlier else 1, _settled(earlier)
-    if planned <= settled:
+    done = {host: settled(visits) for host, visits in by_host.items()}
+    if not planned or any(planned <= trials for trials in done.values()):
         return []
-    if any(visit.boot_id != boot_id for visit in earlier):
-        # What is superseded is measured again, even if it was not asked for this time.
-        return _remaining(experiment, number, attempt + 1, planned | settled)
-    return _remaining(experiment, number, attempt, planned - settled)
+    own = by_host.get(now.host)
+    if own and now.can_continue(own):
+        return _remaining(experiment, number, own[0].round_attempt, planned - done[now.host])
+    attempts = [now.out_elsewhere.get(number, 0), *(visits[0].round_attempt for visits in by_host.values())]
+    # What is superseded is measured again, even if it was not asked for this time.
+    return _remaining(experiment, number, max(attempts) + 1, set(planned).union(*done.values()))
 
 
 def owed_visits(
     experiment: Experiment,
     counted: list[Visit],
-    boot_id: str,
+    now: Standing,
     added: AddedRounds | None = None,
-    only: Set[str] | None = None,
+    only: Trials | None = None,
 ) -> list[OwedVisit]:
-    """`counted` and `added` are one host's, and `only` holds keys of cases.
-
-    An unfinished round starts over after a reboot, so no pair spans two boots.
-    """
-    by_round = defaultdict(list)
+    """`counted` and `added` are those of the hosts that this one shares rounds with, and its own."""
+    by_round: dict[int, dict[str, list[Visit]]] = defaultdict(lambda: defaultdict(list))
     for visit in counted:
-        by_round[visit.round].append(visit)
+        by_round[visit.round][visit.host].append(visit)
     whole = frozenset((p.name, case.key) for p in experiment.platforms for case in experiment.cases)
     owed = []
     for number, trials in {**dict.fromkeys(range(1, experiment.rounds + 1), whole), **(added or {})}.items():
-        planned = trials if only is None else {trial for trial in trials if trial[1] in only}
-        owed += _owed_in_round(experiment, number, planned, by_round[number], boot_id)
+        planned = trials if only is None else trials & only
+        owed += _owed_in_round(experiment, number, planned, by_round[number], now)
     return owed

@@ -11,6 +11,9 @@ Stack = Literal["upstream", "fork-machine", "fork-device"]
 class Bundle(Frozen):
     path: str
     runtimes: list[str]
+    sdk_version: str | None = None
+    compiler: str | None = None
+    files: dict[str, str] = {}
 
 
 class Finding(Frozen):
@@ -41,6 +44,10 @@ class Survey(Frozen):
     guests: list[str] = []
     holder: str | None = None
     jobs: list[str] = []
+    uncollected: dict[str, str | None] = {}
+    """The jobs that are over, each with its run directory."""
+    unrestored: bool = False
+    allowed_cpus: int = 0
     provisioned: dict[str, str] | None = None
     bundle: Bundle | None = None
     bridged: bool = False

@@ -38,7 +38,7 @@ class Results:
             manifest = manifest.model_copy(update={"experiment": other})
         measured = pooled_rows(manifest, counted_trials(visits), run.read_samples)
         rows = with_ratios(measured, experiment)
-        completeness = assess(experiment, visits, added_rounds(experiment, rows, counted).values())
+        completeness = assess(experiment, visits, added_rounds(experiment, rows, counted))
         if baseline is not None:
             rows = with_ratios(measured, manifest.experiment)
         return cls(manifest, counted, rows, group_rows(rows), completeness)

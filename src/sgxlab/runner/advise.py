@@ -16,7 +16,8 @@ from sgxlab.lab.practice import running_practice_host
 from sgxlab.runner.advise_calibration import calibrate
 from sgxlab.runner.advise_experiments import Subject, subjects_of, with_a_guest
 from sgxlab.runner.advise_folder import BOTH_MODES, PROFILE, SWEEPS, GuestFolder, refuse_other_files
-from sgxlab.runner.run import RunOptions, as_it_runs, only_host, run_loaded
+from sgxlab.runner.options import RunOptions
+from sgxlab.runner.run import as_it_runs, only_host, run_loaded
 from sgxlab.spec.experiment import Experiment
 from sgxlab.spec.load import LoadedExperiment
 from sgxlab.store import RunDirectory

@@ -11,7 +11,7 @@ from sgxlab.runner.advise import Steps
 from sgxlab.runner.advise_experiments import subjects_of
 from sgxlab.runner.advise_folder import GuestFolder
 from sgxlab.runner.manifest import undecided, with_paging
-from sgxlab.runner.run import RunOptions
+from sgxlab.runner.options import RunOptions
 from sgxlab.spec.experiment import Experiment
 
 # Hidden, because the run that it precedes needs an empty folder.

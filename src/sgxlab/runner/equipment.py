@@ -74,11 +74,11 @@ def equip(
     connection: Connection,
     survey: Survey,
     experiment: Experiment,
-    cases: list[Case],
     generator: Host | None,
     allow_fallback: bool,
 ) -> Survey:
     """Returns the survey with the image that guests should now use, and with what is still lacking."""
+    cases = experiment.cases
     needs = [workloads.needs_of(case) for case in cases]
     for_target = {name for need in needs for name in need.packages}
     for_load = {name for need in needs for name in need.load_packages}

@@ -1,9 +1,7 @@
 """A platform's guest, left running for its user: an ordinary job that sleeps in its only visit."""
 
-import getpass
 import io
 import logging
-import socket
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from sgxlab.executor.lock import held_by
 from sgxlab.executor.model import Job, Json
 from sgxlab.lab import emulated_host
 from sgxlab.lab.connection import Connection
+from sgxlab.lab.control import as_holder
 from sgxlab.lab.guest_login import GuestLogin
 from sgxlab.lab.inventory import Host
 from sgxlab.lab.practice import practice_disk, practice_host
@@ -57,7 +56,7 @@ def bring_up(host: Host, experiment: Experiment, *, allow_fallback: bool, allow_
             raise SgxlabError(f"{host.name}: {refusal.cause}", refusal.fix)
 
         planner = JobPlanner(manifest, host.name, found, connection.privileged, host.practice, allow_insecure)
-        holder = f"{getpass.getuser()}@{socket.gethostname()} (a hands-on guest, until `sgxlab guest down`)"
+        holder = as_holder("a hands-on guest, until `sgxlab guest down`")
         on_failure.callback(login.forget)
         job = planner.hands_on_job(experiment.platforms[0], login.create(), holder)
         login.note_job(job["id"], started_practice_host)
@@ -127,7 +126,7 @@ def take_down(host: Host, *, anyones: bool) -> bool:
         _end(connection, job)
     if jobs:
         # Reports a restore that failed, and replays the journal of a job that a reboot ended.
-        connection.call("restore")
+        connection.call("replay")
     if login.started_practice_host and login.job_id in jobs:
         practice_host(host.name).stop()
     login.forget()

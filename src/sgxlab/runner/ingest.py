@@ -12,6 +12,7 @@ from sgxlab.executor.frames import Frame, whole_frames
 from sgxlab.lab.commands import last_lines
 from sgxlab.planning.fallback import omission
 from sgxlab.planning.jobs import Label
+from sgxlab.runner.crashes import HOST_WENT_DOWN
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.values import MIB
 from sgxlab.store import RunDirectory
@@ -31,6 +32,8 @@ _NO_SECOND_PROOF = Proof(
 )
 _NOT_CHECKED: dict[str, Any] = {"settings": {}, "omitted": {}, "provenance": {}}
 _LOGGED_BYTES = 64 << 10
+_FROM_THE_LABEL = {"id", "host", "pool", "host_state", "round", "round_attempt", "platform", "machine"}
+_DISTURBED = "In round {}, another sgxlab command, such as `status`, reached the host during the trial."
 
 
 @dataclass
@@ -112,19 +115,42 @@ def _judge_kernel_logs(parsed: _Parsed, trial: Frame) -> _Parsed:
     return parsed
 
 
-def _parse_trials(label: Label, cases: dict[str, Case], trials: list[Frame], closing: Frame) -> list[_Parsed]:
-    parsed = [
-        _judge_kernel_logs(_parse_trial(label, cases[trial.header["key"]], trial), trial) for trial in trials
-    ]
-    ran = {trial.header["key"] for trial in trials}
-    for key in label.runtimes:
-        if key in label.skipped:
-            parsed.append(_Parsed(_attempt(label, cases[key], status="skipped", reason=label.skipped[key])))
-        elif key not in ran and closing.header["status"] == "failed":
-            parsed.append(
-                _Parsed(_attempt(label, cases[key], status="failed", reason=closing.header["reason"]))
-            )
+def _flag_calls(parsed: _Parsed, trial: Frame, calls: list[dict[str, Any]]) -> _Parsed:
+    start = trial.header.get("at", 0.0)
+    if any(call["since"] < start + trial.header["seconds"] and start < call["until"] for call in calls):
+        observed = parsed.attempt.observed
+        warnings = observed.get("warnings", {}) | {"disturbed": _DISTURBED.format(parsed.attempt.round)}
+        parsed.attempt = parsed.attempt.model_copy(update={"observed": observed | {"warnings": warnings}})
     return parsed
+
+
+def _parse_trials(label: Label, cases: dict[str, Case], trials: list[Frame], closing: Frame) -> list[_Parsed]:
+    calls = [call for frame in (*trials, closing) for call in frame.header.get("calls", [])]
+    parsed = (_parse_trial(label, cases[trial.header["key"]], trial) for trial in trials)
+    return [
+        _flag_calls(_judge_kernel_logs(one, trial), trial, calls)
+        for one, trial in zip(parsed, trials, strict=True)
+    ]
+
+
+def _not_run(
+    label: Label, cases: dict[str, Case], records: dict[str, list[Frame]], rebooted: bool
+) -> list[_Parsed]:
+    """Trials that an interruption kept from starting get no attempt."""
+    opening = records["opening"][0].header
+    planned = opening.get("trials", [key for key in label.runtimes if key not in label.skipped])
+    rest = planned[len(records["trial"]) :]
+    failed: dict[str, str] = {}
+    if records["closing"] and records["closing"][0].header["status"] == "failed":
+        failed = dict.fromkeys(rest, str(records["closing"][0].header["reason"]))
+    elif not records["closing"] and rebooted and records["proofs"]:
+        failed = dict.fromkeys(rest[:1], HOST_WENT_DOWN)
+    skipped = label.skipped if opening.get("part", 1) == 1 else {}
+    return [
+        _Parsed(_attempt(label, cases[key], status=status, reason=reason))
+        for status, reasons in (("skipped", skipped), ("failed", failed))
+        for key, reason in reasons.items()
+    ]
 
 
 def _void(attempt: Attempt, reason: str) -> Attempt:
@@ -138,8 +164,8 @@ def _logs(parsed: list[_Parsed], closing: Frame) -> dict[str, bytes]:
     return {name: content for name, content in logs.items() if content}
 
 
-def store_visit(run: RunDirectory, spool: bytes) -> Visit | None:
-    """None if the spool was cut off before its first record."""
+def store_visit(run: RunDirectory, spool: bytes, rebooted: bool = False) -> Visit | None:
+    """None if the spool was cut off before its first record. `rebooted` is whether its host has, since."""
     records: dict[str, list[Frame]] = {"opening": [], "proofs": [], "trial": [], "closing": []}
     for frame in whole_frames(io.BytesIO(spool).read):
         records[frame.header["record"]].append(frame)
@@ -154,13 +180,15 @@ def store_visit(run: RunDirectory, spool: bytes) -> Visit | None:
         proofs.append(_NO_SECOND_PROOF)
 
     cases = {case.key: case for case in run.manifest.experiment.cases}
-    parsed = _parse_trials(label, cases, records["trial"], closing)
+    parsed = _parse_trials(label, cases, records["trial"], closing) + _not_run(
+        label, cases, records, rebooted
+    )
     first = checks[0] if checks else _NOT_CHECKED
     attempts = [_with_sizes(one.attempt, cases[one.attempt.key], first["provenance"]) for one in parsed]
     if broken := [f"{proof.name}: {proof.detail}" for proof in proofs if proof.status == "mismatch"]:
         attempts = [_void(one, "; ".join(broken)) if one.status == "ok" else one for one in attempts]
     visit = Visit(
-        **label.model_dump(include={"id", "host", "round", "round_attempt", "platform", "machine"}),
+        **label.model_dump(include=_FROM_THE_LABEL),
         omissions=label.omissions + [omission(name, why) for name, why in first["omitted"].items()],
         warnings=label.warnings
         | {name: sentence for check in checks for name, sentence in check["warnings"].items()},

@@ -1,8 +1,10 @@
 """What a new run records about itself, and when an existing run may be resumed."""
 
+import itertools
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -24,11 +26,24 @@ def new_manifest(experiment: Experiment, quick: bool, allow_fallback: bool) -> M
     )
 
 
-def new_folder(experiment_file: Path) -> Path:
+@contextmanager
+def new_folder(experiment_file: Path) -> Iterator[Path]:
+    """Made at once, so that two runs that start together get one each. It goes again if it stays empty."""
     name = re.sub(r"[^\w.-]+", "-", experiment_file.stem)
-    stem = f"{name}-{datetime.now().strftime('%Y%m%d-%H%M%S')}"
-    candidates = (Path("results", f"{stem}-{number}" if number > 1 else stem) for number in range(1, 1000))
-    return next(folder for folder in candidates if not folder.exists())
+    stem, results = f"{name}-{datetime.now().strftime('%Y%m%d-%H%M%S')}", Path("results")
+    had_results = results.exists()
+    for number in itertools.count(1):
+        folder = results / (f"{stem}-{number}" if number > 1 else stem)
+        with suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+            if not had_results:
+                results.rmdir()
 
 
 def undecided(experiment: Experiment) -> list[Platform]:

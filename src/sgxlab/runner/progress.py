@@ -44,7 +44,8 @@ class Progress:
             platform.name: visit_seconds(experiment, platform) for platform in experiment.platforms
         }
         self._taken: dict[str, list[float]] = defaultdict(list)
-        self._done = 0
+        self._places = {(visit.round, visit.platform.name): index for index, visit in enumerate(owed)}
+        self._done = self._announced = 0
         self._since = time.monotonic()
 
     def seconds_left(self) -> float:
@@ -55,7 +56,8 @@ class Progress:
         return sum(measured.get(name, self._expected[name] * scale) for name in names)
 
     def announce_next(self) -> None:
-        if self._done < len(self._owed):
+        if self._announced <= self._done < len(self._owed):
+            self._announced = self._done + 1
             visit = self._owed[self._done]
             place = f"[{self._done + 1}/{len(self._owed)}] {self._host}: round {visit.round}"
             if visit.round <= self._experiment.rounds:
@@ -74,11 +76,12 @@ class Progress:
     def finished(self, visit: Visit) -> None:
         now = time.monotonic()
         self._taken[visit.platform].append(now - self._since)
-        log.info("        %s in %s: %s", visit.platform, rough_duration(now - self._since), outcome(visit))
+        taken = rough_duration(now - self._since)
+        log.info("        %s on %s in %s: %s", visit.platform, self._host, taken, outcome(visit))
         for reason in dict.fromkeys(
             attempt.reason for attempt in visit.attempts if attempt.status == "failed"
         ):
             names = dict.fromkeys(attempt.workload for attempt in visit.attempts if attempt.reason == reason)
             log.info("        %s failed: %s", ", ".join(names), reason)
-        self._done += 1
+        self._done = self._places[visit.round, visit.platform] + 1
         self._since = now

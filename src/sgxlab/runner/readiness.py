@@ -52,20 +52,35 @@ def _with_private_bundle(connection: Connection, found: Survey, experiment: Expe
     return found.model_copy(update={"bundle": Bundle.model_validate(built)})
 
 
-def reach(host: Host, experiment: Experiment) -> tuple[Connection, Survey]:
-    """A provisioned host is used with root. This machine is too only where the experiment cannot do without."""
-    connection = Connection(host, privileged=host.practice)
-    found = survey(connection)
-    if not host.practice and not needs_root(experiment) and (host.local or found.provisioned is None):
-        return connection, _with_private_bundle(connection, found, experiment)
+def _reach_with_root(connection: Connection, found: Survey) -> tuple[Connection, Survey]:
+    host = connection.host
     if shortcoming := provisioning.shortcoming(host, found.provisioned):
         if not host.practice:
             raise SgxlabError(f"{host.name} is not ready: {shortcoming}", provisioning.command_for(host))
         provisioning.provision([host])
-    elif connection.privileged:
+    as_root = Connection(host, privileged=True)
+    # Or a killed run's settings would be taken for the host's own.
+    if found.unrestored and not found.holder:
+        as_root.call("replay")
+    elif connection.privileged and not shortcoming:
         return connection, found
-    connection = Connection(host, privileged=True)
-    return connection, survey(connection)
+    return as_root, survey(as_root)
+
+
+def reach(host: Host, experiment: Experiment, needed: Experiment | None = None) -> tuple[Connection, Survey]:
+    """A provisioned host is used with root. This machine is too only where the experiment cannot do without.
+
+    `needed` is the part that is to run now.
+    """
+    connection = Connection(host, privileged=host.practice)
+    found = survey(connection)
+    if found.provisioned is None:
+        without_root = not needs_root(needed or experiment)
+    else:
+        without_root = host.local and not needs_root(experiment)
+    if without_root and not host.practice:
+        return connection, _with_private_bundle(connection, found, experiment)
+    return _reach_with_root(connection, found)
 
 
 def refuse_leftover_boot(host: str, description: Json) -> None:

@@ -12,9 +12,11 @@ from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab.inventory import experiment_hosts
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.estimate import visit_seconds
-from sgxlab.planning.owed import owed_visits
+from sgxlab.planning.only import selected_trials
+from sgxlab.planning.owed import Standing, owed_visits
+from sgxlab.runner.options import RunOptions
 from sgxlab.runner.progress import rough_duration
-from sgxlab.runner.run import RunOptions, run_experiment
+from sgxlab.runner.run import run_experiment
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.paper import Paper, Selector, chosen_items, load_paper
 from sgxlab.spec.place import shown, suggest
@@ -87,8 +89,9 @@ def _seconds_left(part: _Part, reproduction: Reproduction | None, quick: bool) -
         experiment = workloads.quicken(experiment)
     run = reproduction.run(part.name) if reproduction else None
     visits = run.counted_visits() if run else []
-    only = {case.key for case in experiment.cases if part.needs(case)}
-    owed = owed_visits(experiment, visits, visits[-1].boot_id if visits else "", only=only)
+    last = visits[-1] if visits else None
+    now = Standing(last.host, last.boot_id, last.host_state) if last else Standing("", "")
+    owed = owed_visits(experiment, visits, now, only=selected_trials(experiment, (), part.needs))
     return sum(visit_seconds(experiment.model_copy(update={"cases": v.cases}), v.platform) for v in owed)
 
 

@@ -1,24 +1,22 @@
 """A run from start to end: survey the hosts, refuse what cannot be done, then let each host's loop work."""
 
 import logging
-import signal
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+from dataclasses import replace
 from pathlib import Path
 
 from sgxlab import workloads
-from sgxlab.errors import BadInput, SgxlabError
+from sgxlab.errors import BadInput
 from sgxlab.lab import emulated_host
-from sgxlab.lab.boot import booted_into
 from sgxlab.lab.inventory import Host, experiment_hosts
-from sgxlab.lab.load_generator import borrowed
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.consent import require_consent
-from sgxlab.planning.jobs import JobPlanner
-from sgxlab.runner.equipment import generators_for, tools
+from sgxlab.planning.only import narrowed, selected_trials
+from sgxlab.planning.owed import Trials, settled
+from sgxlab.runner.admission import Admission
+from sgxlab.runner.attendance import Attendance
+from sgxlab.runner.fleet import Fleet
 from sgxlab.runner.host_loop import HostLoop
 from sgxlab.runner.manifest import (
     decided_paging,
@@ -28,8 +26,10 @@ from sgxlab.runner.manifest import (
     undecided,
     with_paging,
 )
-from sgxlab.runner.readiness import reach, refuse_leftover_boot
-from sgxlab.spec.experiment import Case, Experiment
+from sgxlab.runner.muster import Muster, muster
+from sgxlab.runner.options import RunOptions, RunOutcome
+from sgxlab.runner.rounds import Rounds
+from sgxlab.spec.experiment import Experiment
 from sgxlab.spec.load import LoadedExperiment
 from sgxlab.store import RunDirectory
 from sgxlab.store.records import Manifest
@@ -37,26 +37,7 @@ from sgxlab.workloads.quick import MAX_VCPUS
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class RunOptions:
-    inventory: str | None = None
-    limit: str | None = None
-    out: Path | None = None
-    quick: bool = False
-    allow_fallback: bool = False
-    allow_reboot: bool = False
-    allow_insecure: bool = False
-    only: Callable[[Case], bool] | None = None
-    """The cases to measure now. The others stay owed."""
-
-
-@dataclass(frozen=True)
-class RunOutcome:
-    run: RunDirectory
-    errors: list[SgxlabError]
-    missing_trials: int
-    interrupted: bool
+_SECONDS_TO_REBOOT = 600
 
 
 def _is_practice(hosts: list[Host]) -> bool:
@@ -97,134 +78,63 @@ def _with_every_mode(
     return manifest.model_copy(update={"experiment": experiment})
 
 
-def _run_loops(
-    loops: list[HostLoop], run: RunDirectory, sources: Mapping[str, Path]
-) -> tuple[list[SgxlabError], bool]:
-    """The loops get threads of their own so that Ctrl-C, which goes to this one, never lands in the middle of one."""
-    failures: list[Exception] = []
-    # Not Thread.join, which takes a thread for ended once Ctrl-C has interrupted it.
-    ended = {loop: threading.Event() for loop in loops}
-
-    def work(loop: HostLoop) -> None:
-        try:
-            loop.run(run, sources)
-        except Exception as failure:
-            failures.append(failure)
-        finally:
-            ended[loop].set()
-
-    # Polars installs a handler that restarts system calls, under which Ctrl-C would not end the wait below.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    interrupted = False
-    try:
-        for loop in loops:
-            threading.Thread(target=work, args=[loop], daemon=True).start()
-        for event in ended.values():
-            event.wait()
-    except KeyboardInterrupt:
-        interrupted = True
-        log.info(
-            "Stopping, restoring the host and keeping the finished trials (Ctrl-C again leaves that to the host)"
-        )
-        for loop in loops:
-            loop.cancel()
-        for event in ended.values():
-            event.wait()
-    for failure in failures:
-        if not isinstance(failure, SgxlabError):
-            raise failure
-    return [failure for failure in failures if isinstance(failure, SgxlabError)], interrupted
-
-
-def _checked_loops(hosts: list[Host], manifest: Manifest, options: RunOptions) -> list[HostLoop]:
-    experiment = manifest.experiment
-    only = {case.key for case in experiment.cases if options.only(case)} if options.only else None
-    loops = []
-    for host in hosts:
-        connection, survey = reach(host, experiment)
-        planner = JobPlanner(
-            manifest, host.name, survey, connection.privileged, host.practice, options.allow_insecure
-        )
-        loops.append(HostLoop(connection, planner, only))
-    for loop in loops:
-        loop.check()
-    return loops
-
-
-def _ready_loops(
-    hosts: list[Host], manifest: Manifest, options: RunOptions, stack: ExitStack
-) -> list[HostLoop]:
-    common = manifest.experiment.platforms[0].host
-    kernel, arguments = common.get("kernel"), common.get("kernel_args")
-    # The practice host has no bootloader; planning records the omission.
-    if (kernel or arguments) and not hosts[0].practice:
-        # Before the reboot, refuse all that another kernel could not mend.
-        _checked_loops(hosts, manifest.model_copy(update={"allow_fallback": True}), options)
-        for host in hosts:
-            stack.enter_context(booted_into(host, kernel, arguments, allow_reboot=options.allow_reboot))
-    loops = _checked_loops(hosts, manifest, options)
-    for loop in loops:
-        if not (kernel or arguments):
-            refuse_leftover_boot(loop.name, loop.description)
-        loop.warn()
-    return loops
-
-
-def _equip(
-    hosts: list[Host],
-    loops: list[HostLoop],
-    manifest: Manifest,
-    cases: list[Case],
-    sources: dict[str, Path],
-    stack: ExitStack,
-) -> None:
-    """Adds the tools to `sources`."""
-    found, lacking = tools(cases, manifest.allow_fallback)
-    sources |= found
-    for loop, generator in zip_longest(loops, generators_for(hosts, cases)[: len(loops)]):
-        loop.equip(cases, generator, lacking)
-        if generator:
-            loop.use_generator(stack.enter_context(borrowed(generator, manifest.run_id, sources)))
-
-
 def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
     stored = RunDirectory.open(options.out) if options.out and RunDirectory.exists(options.out) else None
     loaded = workloads.load_experiment(file, seed=stored.manifest.seed if stored else None)
-    return run_loaded(loaded, replace(options, out=options.out or new_folder(file)))
+    if options.out:
+        return run_loaded(loaded, options)
+    with new_folder(file) as folder:
+        return run_loaded(loaded, replace(options, out=folder))
 
 
 def run_loaded(loaded: LoadedExperiment, options: RunOptions) -> RunOutcome:
     """Into `options.out`."""
     assert options.out
-    stored = RunDirectory.open(options.out) if RunDirectory.exists(options.out) else None
-    if not options.allow_insecure:
-        require_consent(loaded.experiment.platforms, {})
-    hosts = experiment_hosts(options.inventory, options.limit)
-    practice = _is_practice(hosts)
-    if undecided(loaded.experiment):
-        only_host(hosts, "the mode that `paging: auto` finds")
-    decided = decided_paging(stored.manifest.experiment) if stored else {}
-    experiment = with_paging(as_it_runs(loaded.experiment, options.quick, practice), decided)
-    manifest = new_manifest(experiment, options.quick or practice, options.allow_fallback or practice)
-
     with ExitStack() as stack:
+        stored = stack.enter_context(RunDirectory.resuming(options.out))
+        hosts = experiment_hosts(options.inventory, options.limit)
+        practice = _is_practice(hosts)
+        if undecided(loaded.experiment):
+            only_host(hosts, "the mode that `paging: auto` finds")
+        decided = decided_paging(stored.manifest.experiment) if stored else {}
+        experiment = with_paging(as_it_runs(loaded.experiment, options.quick, practice), decided)
+        only = selected_trials(experiment, options.only_named, options.only)
+        if not options.allow_insecure:
+            require_consent(narrowed(experiment, only).platforms, {})
+        manifest = new_manifest(experiment, options.quick or practice, options.allow_fallback or practice)
         if stored:
-            stack.enter_context(stored.writer_lock())
             manifest = resumed_manifest(stored.manifest, manifest, stored.path)
         if practice:
             log.info("This is a practice run on an emulated host: its numbers say nothing about hardware")
             for host in hosts:
                 stack.enter_context(running_practice_host(host.name))
         manifest = _with_every_mode(manifest, loaded, hosts[0], options)
-        loops = _ready_loops(hosts, manifest, options, stack)
+        visits = stored.visits() if stored else []
+        described = {visit.host: visit.provenance["host"] for visit in visits if "host" in visit.provenance}
+        # A round that is repeated measures again all that it had, selected now or not.
+        admission = Admission(manifest, options, only | settled(visits), described)
         sources = dict(loaded.sources)
-        _equip(hosts, loops, manifest, list(filter(options.only, manifest.experiment.cases)), sources, stack)
+        mustered = muster(hosts, admission, sources, stack)
         if stored:
-            run = stored
-            run.update_manifest(manifest)
-        else:
-            run = RunDirectory.create(options.out, manifest)
-            stack.enter_context(run.writer_lock())
+            stored.update_manifest(manifest)
+        run = stored or stack.enter_context(RunDirectory.creating(options.out, manifest))
         log.info("%s %s", "Resuming" if stored else "Running into", run.path)
-        errors, interrupted = _run_loops(loops, run, sources)
-        return RunOutcome(run, errors, sum(loop.missing_trials(run) for loop in loops), interrupted)
+        return _fleet(run, only, mustered, sources).run()
+
+
+def _fleet(run: RunDirectory, only: Trials, mustered: Muster, sources: Mapping[str, Path]) -> Fleet:
+    admission, rounds = mustered.admission, Rounds(run, only)
+    options = admission.options
+    if options.until and mustered.reboots:
+        options = replace(options, until=options.until - _SECONDS_TO_REBOOT)
+    attending = []
+    for host in [*mustered.ready, *mustered.absent]:
+        loop = HostLoop(host.name, rounds, sources, options)
+        one = Attendance(host, loop, rounds, admission, alone=len(mustered.ready) == 1)
+        if host in mustered.ready:
+            one.admit(mustered.ready[host])
+        else:
+            rounds.expect(host.name)
+            one.absence = mustered.absent[host]
+        attending.append(one)
+    return Fleet(attending, rounds, options)

@@ -102,6 +102,7 @@ class Case(Frozen):
     environment: dict[str, str] = {}
     gramine: Gramine | None = None
     counters: bool = False
+    root: bool = False
 
     @cached_property
     def key(self) -> str:

@@ -181,6 +181,10 @@ class WorkloadSection(Section):
         dict[Annotated[str, FromText(_variable)], Annotated[str, FromText(str, forms.ANY_WORD)]], MAY_BE_BLANK
     ] = Field({}, description="environment variables for all its commands")
     gramine: GramineSection | None = Field(None, description="settings for the Gramine runtimes")
+    root: Annotated[bool, _SWITCH] = Field(
+        False,
+        description="`on` runs its commands as root, except a server's client; needs a provisioned host",
+    )
     counters: Annotated[bool, _SWITCH] = Field(
         False, description="`on` adds a run that counts TLB misses, context switches and VM exits"
     )

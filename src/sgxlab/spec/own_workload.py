@@ -69,6 +69,7 @@ def own_cases(
             environment=environment,
             port=section.port,
             counters=section.counters,
+            root=section.root,
             gramine=_gramine(settings, values, place / "gramine") if in_gramine else None,
             **scripts,
         )

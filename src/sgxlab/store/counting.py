@@ -22,11 +22,26 @@ def in_order(visits: Iterable[Visit]) -> list[Visit]:
     return sorted(visits, key=lambda v: (v.round, v.host, v.round_attempt, v.started, v.id))
 
 
+def pools(visits: Iterable[Visit]) -> dict[str, str]:
+    """For each host, who it shares rounds with: its pool, or else its own name."""
+    found: dict[str, str] = {}
+    for visit in visits:
+        found[visit.host] = visit.pool or found.get(visit.host, visit.host)
+    return found
+
+
 def counted_visits(visits: Iterable[Visit]) -> list[Visit]:
-    """For each round and host, the visits of the highest attempt at that round."""
+    """For each round, the visits that no higher attempt on their host or in their pool supersedes."""
     ordered = in_order(visits)
-    highest = {(visit.round, visit.host): visit.round_attempt for visit in ordered}
-    return [visit for visit in ordered if visit.round_attempt == highest[visit.round, visit.host]]
+    by_attempt = sorted(ordered, key=lambda visit: visit.round_attempt)
+    on_host = {(visit.round, visit.host): visit.round_attempt for visit in by_attempt}
+    in_pool = {(visit.round, visit.pool): visit.round_attempt for visit in by_attempt if visit.pool}
+    return [
+        visit
+        for visit in ordered
+        if visit.round_attempt
+        >= max(on_host[visit.round, visit.host], in_pool.get((visit.round, visit.pool), 0))
+    ]
 
 
 def counted_trials(visits: Iterable[Visit]) -> list[Trial]:

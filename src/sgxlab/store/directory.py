@@ -1,6 +1,5 @@
 """A run directory: creating it, opening it, adding visits and reading them back."""
 
-import fcntl
 import itertools
 import tempfile
 from collections import defaultdict
@@ -16,6 +15,7 @@ from sgxlab.errors import BadInput
 from sgxlab.store import counting, documents, durable
 from sgxlab.store import samples as parquet
 from sgxlab.store.counting import Trial
+from sgxlab.store.lock import sole_writer
 from sgxlab.store.records import Attempt, Manifest, Series, Visit
 from sgxlab.store.samples import Block, SampleReader, Values
 
@@ -50,9 +50,7 @@ class RunDirectory:
             for folder in _FOLDERS:
                 durable.make_folder(path / folder)
         except OSError as error:
-            raise BadInput(
-                f"cannot create the folder {path}: {error.strerror}", "Name a folder that you can write to."
-            ) from error
+            raise _cannot_create(path, error) from error
         return cls(path, manifest)
 
     @classmethod
@@ -97,20 +95,34 @@ class RunDirectory:
     @contextmanager
     def writer_lock(self) -> Iterator[None]:
         """Keeps other writers out, and first finishes whatever a killed one left half done."""
-        try:
-            lock = (self.path / ".lock").open("a")
-        except OSError as error:
-            raise BadInput(f"cannot write to {self.path}: {error.strerror}", "Check its owner.") from error
-        with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise BadInput(
-                    f"another sgxlab is writing to {self.path}",
-                    "Wait for it to finish, or name another folder.",
-                ) from None
+        with sole_writer(self.path):
             self._recover()
             yield
+
+    @classmethod
+    @contextmanager
+    def resuming(cls, path: Path) -> Iterator[Self | None]:
+        """The run that is there, for this writer alone."""
+        if not cls.exists(path):
+            yield None
+            return
+        with sole_writer(path):
+            run = cls.open(path)
+            run._recover()
+            yield run
+
+    @classmethod
+    @contextmanager
+    def creating(cls, path: Path, manifest: Manifest) -> Iterator[Self]:
+        """Of two runs that found the folder empty, one gets it."""
+        try:
+            if not cls.exists(path):
+                _refuse_other_files(path)
+            durable.make_folder(path)
+        except OSError as error:
+            raise _cannot_create(path, error) from error
+        with sole_writer(path):
+            yield cls.create(path, manifest)
 
     def log_path(self, name: str) -> Path:
         path = self.path / "logs" / name
@@ -157,7 +169,7 @@ class RunDirectory:
     def add_visit(self, visit: Visit, samples: list[dict[str, Values]], logs: dict[str, bytes]) -> Visit:
         """Stores a visit once; `samples[i]` belongs to `visit.attempts[i]`. Returns it as stored."""
         record = self._store(visit, samples, logs)
-        same_round = [v for v in self.visits() if (v.round, v.host) == (visit.round, visit.host)]
+        same_round = [other for other in self.visits() if other.round == visit.round]
         self._retire_superseded(same_round)
         return self._visits[record]
 
@@ -239,6 +251,12 @@ class RunDirectory:
 def _fill_their_file(trials: list[Trial]) -> bool:
     """Whether these trials of one visit are all that it stored samples for."""
     return len(trials) == sum(a.status == "ok" and bool(a.series) for a in trials[0].visit.attempts)
+
+
+def _cannot_create(path: Path, error: OSError) -> BadInput:
+    return BadInput(
+        f"cannot create the folder {path}: {error.strerror}", "Name a folder that you can write to."
+    )
 
 
 def _refuse_other_files(path: Path) -> None:

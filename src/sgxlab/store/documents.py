@@ -42,8 +42,12 @@ def read_versioned(model: type[Record], path: Path) -> Record:
     return _validate(model, document, path)
 
 
+def read(model: type[Record], path: Path) -> Record:
+    return _validate(model, _load(path), path)
+
+
 def read_visit(path: Path) -> Visit:
-    visit = _validate(Visit, _load(path), path)
+    visit = read(Visit, path)
     if visit.id != path.stem:
         raise BadInput(
             f"{path} holds the visit {visit.id}",

@@ -14,7 +14,8 @@ Machine = Literal["physical", "virtual", "emulated", "unknown"]
 
 class Manifest(Frozen):
     format: int = FORMAT
-    run_id: str
+    run_id: str = Field(pattern=r"^[\w-]+$")
+    """It names folders and guests on hosts."""
     created: str
     sgxlab_version: str
     seed: int
@@ -84,11 +85,15 @@ class Visit(Frozen):
     """Counted from 1."""
     platform: str
     round_attempt: int = 1
-    """A repeated round gets the next number and supersedes every visit of the lower ones."""
+    """A repeated round gets the next number and supersedes the lower ones, on its host and in its pool."""
     status: Literal["ok", "failed", "interrupted"]
     reason: str = ""
     machine: Machine
     boot_id: str = ""
+    pool: str = ""
+    """Names the like hosts that share their rounds. Without one, the host has every round to itself."""
+    host_state: str = ""
+    """A digest of what must not change within a round."""
     started: str
     seconds: float
     settings: dict[str, str] = Field(default_factory=dict)

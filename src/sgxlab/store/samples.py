@@ -3,6 +3,10 @@
 import io
 import json
 import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +41,7 @@ def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
         )
         for label, (_, _, values) in zip(labels, blocks, strict=True)
     )
-    with durable.replacing(path) as partial, partial.open("wb") as file:
+    with durable.replacing(path) as partial, partial.open("wb") as file, _system_errors(path):
         table.sink_parquet(
             file,
             row_group_size=_row_group([len(values) for _, _, values in blocks]),
@@ -45,6 +49,17 @@ def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
             compression_level=1,
             metadata=_declaring_categoricals(types),
         )
+
+
+@contextmanager
+def _system_errors(path: Path) -> Iterator[None]:
+    """Polars reports a full disk as a fault in the file."""
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        if number := re.search(r"os error (\d+)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1])), str(path)) from error
+        raise
 
 
 def _row_group(counts: list[int]) -> int:

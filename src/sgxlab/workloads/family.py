@@ -29,6 +29,7 @@ def plain_trial(argv: list[str], case: Case) -> Trial:
         service=None,
         startup=None,
         counters=case.counters,
+        root=case.root,
     )
 
 

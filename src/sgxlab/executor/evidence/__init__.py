@@ -33,17 +33,20 @@ def collect(thorough: bool) -> Json:
     if log is not None:
         evidence["files"][kernel_log.FILE] = kernel_log.excerpt(log)
     record = files.host_record(evidence)
-    qemu = software.find(record.get("qemu") or "qemu-system-x86_64")
+    packaged = software.find("qemu-system-x86_64")
+    qemu = software.find(record["qemu"]) if record.get("qemu") else packaged
+    # Other accounts may be able to write the user's own QEMU.
+    avoid_root = os.geteuid() == 0 and qemu != packaged
     evidence["probes"] = {
         "thorough": thorough,
         "root": os.geteuid() == 0,
         "cpuid": _leaves(),
         "hypervisor": hypervisor(),
         "access": access.probe(evidence),
-        **software.probe(qemu),
+        **software.probe(qemu, avoid_root),
     }
     if thorough and files.KVM in evidence["devices"]:
         from .kvm_boot import boot
 
-        evidence["probes"]["kvm_boot"] = boot(tree, qemu)
+        evidence["probes"]["kvm_boot"] = boot(tree, packaged if avoid_root else qemu)
     return evidence

@@ -12,6 +12,7 @@ from ..model import Json
 from ..tools import SYSTEM_PATH, run
 
 _FIRST_UPSTREAM_SGX = (6, 2)
+_AS_QEMU_USER = ("setpriv", "--reuid=libvirt-qemu", "--regid=kvm", "--init-groups", "--")
 
 
 def find(program: str) -> str | None:
@@ -25,9 +26,9 @@ def _output(*argv: str) -> str:
         return ""
 
 
-def _version(program: str) -> str:
+def _version(*program: str) -> str:
     # Not the package's version: Debian 12 calls every QEMU from 7.2.0 to 7.2.22 "7.2".
-    found = re.search(r"\s(\d+\.\d+\.\d+)", _output(program, "--version"))
+    found = re.search(r"\s(\d+\.\d+\.\d+)", _output(*program, "--version"))
     return found.group(1) if found else ""
 
 
@@ -41,18 +42,19 @@ def _libvirt() -> str | None:
     return ".".join(str(int(part)) for part in named.groups()) if named else _version(daemon)
 
 
-def _fork_option(qemu: str, version: str) -> str | None:
+def _fork_option(qemu: list[str], version: str) -> str | None:
     if not version or tuple(map(int, version.split("."))) >= _FIRST_UPSTREAM_SGX:
         return None
-    if re.search(r"^-sgx-epc\b", _output(qemu, "-help"), re.MULTILINE):
+    if re.search(r"^-sgx-epc\b", _output(*qemu, "-help"), re.MULTILINE):
         return "-sgx-epc"
-    if re.search(r"(?:^|[\s.])epc=", _output(qemu, "-machine", "pc,help")):
+    if re.search(r"(?:^|[\s.])epc=", _output(*qemu, "-machine", "pc,help")):
         return "-machine epc="
     return None
 
 
-def probe(qemu: str | None) -> Json:
-    version = _version(qemu) if qemu else None
+def probe(program: str | None, avoid_root: bool = False) -> Json:
+    qemu = [*(_AS_QEMU_USER if avoid_root else ()), program] if program else []
+    version = _version(*qemu) if qemu else None
     return {
         "qemu": version,
         "qemu_fork_option": _fork_option(qemu, version) if qemu and version else None,

@@ -13,7 +13,7 @@ ALL_GUESTS = frozenset({"guests", "epc", "shadow"})
 SHADOW = frozenset({"shadow"})
 TIMING = frozenset({"timing"})
 
-PROVISION = "run `ansible-playbook site.yml`"
+PROVISION = "run `sgxlab provision` (site.yml)"
 CAPTURE = "run doctor on the machine itself, or on a tree that `sgxlab doctor --capture DIR` wrote there"
 
 

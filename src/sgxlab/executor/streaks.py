@@ -1,0 +1,29 @@
+"""Tells a failure that may pass from one that will not, so that a night is not spent repeating it."""
+
+from __future__ import annotations
+
+from .failures import Refusal
+
+_FAILED_VISITS = 2
+_FAILED_TRIALS = 3
+
+
+class Streaks:
+    def __init__(self) -> None:
+        self._visits: dict[str, int] = {}
+        self._trials: dict[tuple[str, str], list[str]] = {}
+
+    def note_trial(self, platform: str, key: str, problem: str) -> None:
+        self._trials[platform, key] = [*self._trials.get((platform, key), []), problem] if problem else []
+
+    def note_visit(self, platform: str, problem: str) -> None:
+        self._visits[platform] = self._visits.get(platform, 0) + 1 if problem else 0
+        if self._visits[platform] == _FAILED_VISITS:
+            raise Refusal(f"{platform} failed {_FAILED_VISITS} times in a row: {problem}")
+
+    def given_up(self, platform: str, key: str) -> str:
+        """Why the trial is not run again, if so."""
+        problems = self._trials.get((platform, key), [])
+        if len(problems) < _FAILED_TRIALS:
+            return ""
+        return f"it failed {_FAILED_TRIALS} times in a row, the last time because {problems[-1]}"

@@ -1,0 +1,43 @@
+"""What a run is asked for, beside its experiment, and how it turned out."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgxlab.errors import SgxlabError
+from sgxlab.spec.experiment import Case
+from sgxlab.store import RunDirectory
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    inventory: str | None = None
+    limit: str | None = None
+    out: Path | None = None
+    quick: bool = False
+    allow_fallback: bool = False
+    allow_reboot: bool = False
+    allow_insecure: bool = False
+    only: Callable[[Case], bool] | None = None
+    """The cases to measure now. The others stay owed."""
+    only_named: tuple[str, ...] = ()
+    """The same, in the words of `--only`."""
+    until: float | None = None
+    """When the hosts must be free again, in seconds since the epoch."""
+    wait: bool = False
+    reconnect: float = 300.0
+    """The seconds to wait for a lost host whose rounds no other can take."""
+
+    def seconds_left(self) -> float | None:
+        return None if self.until is None else max(0.0, self.until - time.time())
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    run: RunDirectory
+    errors: list[SgxlabError]
+    missing_trials: int
+    interrupted: bool
+    only_out_of_time: bool = False
+    """Trials are missing because of `until`, and none failed."""
