@@ -4,9 +4,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from speed import harness, summary
+from speed import fleet, harness, overhead, planning, startup, summary
 
-GROUPS = {"harness": harness.targets, "summary": summary.targets}
+GROUPS = {
+    "harness": harness.targets,
+    "summary": summary.targets,
+    "overhead": overhead.targets,
+    "planning": planning.targets,
+    "startup": startup.targets,
+    "fleet": fleet.targets,
+}
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):
     sys.exit(f"there is no group {', '.join(sorted(unknown))}; use {', '.join(GROUPS)}")

@@ -81,3 +81,19 @@ def test_a_trial_that_keeps_failing_is_given_up_and_the_rest_go_on(local):
     Path("mended").touch()
     local.resume()
     assert [row["rounds"] for row in summary(local.out)] == [5, 5]
+
+
+def test_a_command_that_cannot_start_without_the_shell_gets_it(local):
+    write(Path("no-first-line"), "test $PWD = $(pwd -P)").chmod(0o755)
+    write(
+        local.file,
+        """
+        rounds: 1
+        workloads:
+          - {name: script, command: ./no-first-line, files: no-first-line}
+          - {name: missing, command: no-such-program}
+        """,
+    )
+    local.resume(status=1)
+    assert reasons(local)["script"] == ""
+    assert reasons(local)["missing"].endswith("no-such-program: command not found")

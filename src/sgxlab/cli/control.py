@@ -91,7 +91,9 @@ def cancel(
 
     for name, jobs in _on_each_host(inventory, limit, lambda host: control.cancel(host, anyones=force)):
         for job in jobs:
-            say(f"{name}: ended the job of {job['holder']}; {_how_to_collect(job)} goes on with it")
+            say(f"{name}: ended the job of {job['holder']}")
+            if job["results"]:
+                say(f"  {_how_to_collect(job)} goes on with it")
         if not jobs:
             say(f"{name}: nothing is running")
 

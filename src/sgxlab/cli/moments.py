@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, time, timedelta
 
+from sgxlab.cli.terminal import say
 from sgxlab.errors import BadInput
 
 _FIX = "write a time of day such as 08:00, a moment such as '2027-01-04 08:00', or a duration such as 90min"
@@ -35,3 +36,12 @@ def deadline(text: str, now: datetime) -> datetime:
     if moment <= now:
         raise BadInput(f"--until {text!r} has passed", _FIX)
     return moment
+
+
+def announced_deadline(text: str | None) -> float | None:
+    """In seconds since the epoch."""
+    if text is None:
+        return None
+    moment = deadline(text, datetime.now())
+    say(f"The hosts will be free again by {moment:%a %H:%M:%S}")
+    return moment.timestamp()

@@ -27,3 +27,8 @@ AllowReboot = Annotated[
 AllowInsecure = Annotated[
     bool, typer.Option("--allow-insecure", help="Apply settings that weaken the host's security.")
 ]
+Until = Annotated[
+    str | None,
+    typer.Option("--until", metavar="TIME", help="Give the hosts back by then, as in 08:00 or 90min."),
+]
+Wait = Annotated[bool, typer.Option("--wait", help="Wait for a host that another run holds.")]

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick
+from sgxlab.cli.moments import announced_deadline
+from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick, Until, Wait
 from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.run import INTERRUPTED
 from sgxlab.cli.terminal import plain, say
@@ -32,6 +33,8 @@ def reproduce(
     allow_fallback: AllowFallback = False,
     allow_reboot: AllowReboot = False,
     allow_insecure: AllowInsecure = False,
+    until: Until = None,
+    wait: Wait = False,
 ) -> None:
     """Run a paper's experiments, and hold the results against its claims."""
     from sgxlab.report import paper_page
@@ -41,7 +44,11 @@ def reproduce(
     from sgxlab.runner.options import RunOptions
 
     wanted = runner.request(paper, figure.split(",") if figure else [])
-    options = RunOptions(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure)
+    options = RunOptions(
+        *(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure),
+        until=announced_deadline(until),
+        wait=wait,
+    )
     if not (outcome := runner.reproduce(wanted, options, plan)):
         return
     if not outcome.interrupted:

@@ -1,7 +1,6 @@
 """`sgxlab run`."""
 
 import shlex
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from sgxlab.assets import find_experiment
 from sgxlab.cli import moments
-from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick
+from sgxlab.cli.options import AllowFallback, AllowInsecure, AllowReboot, Inventory, Limit, Quick, Until, Wait
 from sgxlab.cli.passwords import with_passwords
 from sgxlab.cli.results import print_summary
 from sgxlab.cli.terminal import plain, print_error, say
@@ -37,10 +36,8 @@ def run(
             metavar="NAMES", help="Only these platforms, workloads or levels such as paging=shadow."
         ),
     ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Give the hosts back by then, as in 08:00 or 90min.")
-    ] = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Wait for a host that another run holds.")] = False,
+    until: Until = None,
+    wait: Wait = False,
     reconnect: Annotated[
         str, typer.Option(metavar="DURATION", help="How long to wait for a lost host that is needed.")
     ] = "5min",
@@ -50,16 +47,13 @@ def run(
     from sgxlab.runner.options import RunOptions
     from sgxlab.runner.run import run_experiment
 
-    deadline = moments.deadline(until, datetime.now()) if until is not None else None
     options = RunOptions(
         *(inventory, limit, out, quick, allow_fallback, allow_reboot, allow_insecure),
         only_named=tuple(only or ()),
-        until=deadline.timestamp() if deadline else None,
+        until=moments.announced_deadline(until),
         wait=wait,
         reconnect=moments.seconds(reconnect, "--reconnect"),
     )
-    if deadline:
-        say(f"The hosts will be free again by {deadline:%a %H:%M:%S}")
     outcome = run_experiment(find_experiment(file), options)
     folder = shlex.quote(str(outcome.run.path))
     if not outcome.interrupted:

@@ -92,6 +92,10 @@ class JobFolder:
         self.free_reserve()
         write_json(self.path / "ending.json", ending)
 
+    def is_hands_on(self) -> bool:
+        """Its results go nowhere."""
+        return self.state().get("results", "") is None
+
     def outlived_its_boot(self) -> bool:
         boot_id = Tree().boot_id()
         return bool(self.state().get("boot_id", boot_id) != boot_id)

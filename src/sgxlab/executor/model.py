@@ -42,6 +42,8 @@ class Trial(TypedDict):
     """Name in the working directory -> content hash, under which the job carries the file or folder."""
     setup: list[Step]
     measure: Step
+    without_shell: list[str] | None
+    """What the shell of `measure` would execute, if that is all it would do."""
     warmup: int
     repeat: int
     require: list[str]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
-import resource
 import select
 import signal
 import subprocess
@@ -13,7 +12,10 @@ import time
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from .spawning import Child, spawn
+
 OUTPUT_LIMIT = 64 << 20
+_PIPE_BYTES = 1 << 20
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -41,11 +43,6 @@ def descendants(of: int | None = None) -> list[int]:
     for pid in found:
         found += children.get(pid, [])
     return found[1:]
-
-
-def _cpu_seconds_of_the_ended() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def exit_problem(status: int) -> str:
@@ -79,37 +76,43 @@ class Processes:
             start_new_session=True,
         )
 
-    def run(self, argv: list[str], folder: Path, environment: dict[str, str], timeout: float) -> Finished:
-        used, started = _cpu_seconds_of_the_ended(), time.perf_counter()
+    def run(
+        self,
+        argv: list[str],
+        folder: Path,
+        environment: dict[str, str],
+        timeout: float,
+        without_shell: list[str] | None = None,
+    ) -> Finished:
+        (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
+        outputs = {stdout: bytearray(), stderr: bytearray()}
         try:
-            process = self.start(argv, folder, environment, subprocess.PIPE)
-        except OSError as error:
-            return Finished(0.0, b"", b"", f"could not be started: {error}")
-        with process:
-            assert process.stdout and process.stderr
-            outputs = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
             try:
-                problem = self._wait(process, outputs, started + timeout, timeout)
-                seconds = time.perf_counter() - started
+                child = spawn(argv, without_shell, folder, environment, (their_stdout, their_stderr))
+            except (OSError, ValueError) as error:
+                return Finished(0.0, b"", b"", f"could not be started: {error}")
             finally:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-            for descriptor, output in outputs.items():
-                os.set_blocking(descriptor, False)
-                with contextlib.suppress(BlockingIOError):
-                    output += os.read(descriptor, 1 << 20)
-        stdout, stderr = outputs.values()
-        used = _cpu_seconds_of_the_ended() - used
-        return Finished(seconds, bytes(stdout), bytes(stderr), problem, process.returncode, used)
+                os.close(their_stdout)
+                os.close(their_stderr)
+            try:
+                problem = self._wait(child, outputs, timeout)
+                seconds = time.perf_counter() - child.started
+            finally:
+                child.kill()
+            for descriptor in select.select(list(outputs), [], [], 0)[0]:
+                outputs[descriptor] += os.read(descriptor, _PIPE_BYTES)
+        finally:
+            os.close(stdout)
+            os.close(stderr)
+        printed = bytes(outputs[stdout]), bytes(outputs[stderr])
+        return Finished(seconds, *printed, problem, child.status, child.cpu_seconds)
 
-    def _wait(
-        self, process: subprocess.Popen[bytes], outputs: dict[int, bytearray], deadline: float, timeout: float
-    ) -> str:
-        watched = [self._signals, *outputs]
+    def _wait(self, child: Child, outputs: dict[int, bytearray], timeout: float) -> str:
+        watched, deadline = [self._signals, *outputs], child.started + timeout
         while True:
             ready, _, _ = select.select(watched, [], [], max(0.0, deadline - time.perf_counter()))
-            if process.poll() is not None:
-                return exit_problem(process.returncode)
+            if (status := child.poll()) is not None:
+                return exit_problem(status)
             if time.perf_counter() >= deadline:
                 return f"timed out after {timeout:g} s"
             for descriptor in ready:

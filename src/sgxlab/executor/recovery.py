@@ -27,7 +27,7 @@ def restore(privileged: bool, own_exchange: Path, discard: bool) -> Json:
     undone = len(replay_journal()) if privileged else 0
     holder = current_holder(places.lock_file())
     ended = [folder for folder in job_folders(privileged) if not holder and not folder.is_running()]
-    cleared = sum(folder.clear(own_exchange, keep_results=not discard) for folder in ended)
+    cleared = sum(folder.clear(own_exchange, not discard and not folder.is_hands_on()) for folder in ended)
     return {
         "undone": undone + cleared,
         "holder": holder,

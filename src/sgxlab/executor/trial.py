@@ -19,6 +19,7 @@ from .stage_replies import both, has_stopped
 from .workspace import Workspace
 
 _TAIL_BYTES = 16 << 10
+_FOLDER_MARK = re.compile(r"^@(bundle|out)(?=/|$)")
 
 
 class TrialFailed(Exception):
@@ -204,7 +205,7 @@ class TrialRunner:
 
     def _argv(self, step: Step) -> list[str]:
         return [
-            re.sub(r"^@(bundle|out)(?=/|$)", lambda at: self._folders[at.group()], self._located(word))
+            _FOLDER_MARK.sub(lambda at: self._folders[at.group()], self._located(word))
             for word in step["argv"]
         ]
 
@@ -217,7 +218,8 @@ class TrialRunner:
         self, step: Step, role: str, skip_status: int | None = None, extra: dict[str, str] | None = None
     ) -> Finished:
         environment = {**self._environment(), **(extra or {})}
-        finished = self._processes.run(self._argv(step), self._work, environment, step["timeout"])
+        direct = self._trial["without_shell"] if step is self._trial["measure"] else None
+        finished = self._processes.run(self._argv(step), self._work, environment, step["timeout"], direct)
         if skip_status and finished.status == skip_status:
             raise TrialSkipped(finished.stderr[-_TAIL_BYTES:].decode(errors="replace"))
         if finished.problem:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+from sgxlab import __version__
 from sgxlab.executor.settings import DRIFTING
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Experiment
@@ -41,6 +42,6 @@ def kind_of(survey: Survey, experiment: Experiment, privileged: bool) -> str:
 
 
 def state_of(survey: Survey, experiment: Experiment, privileged: bool) -> str:
-    """The kind, and what each host builds for itself."""
+    """The kind, what each host builds for itself, and who measures."""
     built = survey.bundle.files if survey.bundle and any(case.use for case in experiment.cases) else None
-    return _digest([kind_of(survey, experiment, privileged), built])
+    return _digest([kind_of(survey, experiment, privileged), built, __version__])

@@ -33,7 +33,7 @@ class Standing:
     def can_continue(self, earlier: Iterable[Visit]) -> bool:
         """No pair may span two hosts, two boots or a change to the host."""
         return all(
-            (visit.host, visit.boot_id) == (self.host, self.boot_id) and visit.host_state in ("", self.state)
+            (visit.host, visit.boot_id, visit.host_state) == (self.host, self.boot_id, self.state)
             for visit in earlier
         )
 

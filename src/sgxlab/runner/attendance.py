@@ -56,13 +56,13 @@ class Attendance:
                         return
                     pause = _FIRST_PAUSE
                 except (Unreachable, HostHeld) as absence:
-                    if isinstance(absence, HostHeld) and not self._may_wait():
-                        raise
                     self.note_absence(absence)
                     self.stopping.wait(pause)
                     pause = min(2 * pause, _LONGEST_PAUSE)
 
-    def _may_wait(self) -> bool:
+    @property
+    def waits_its_turn(self) -> bool:
+        """A run that is under way does not give up because another got in between two of its jobs."""
         return self._admission.options.wait or self.loop.has_measured or not self._alone
 
     def _step(self) -> bool:
@@ -83,7 +83,7 @@ class Attendance:
         host, admission, was_absent = self.host, self._admission, self.absence is not None
         if host.practice:
             practice_host(host.name).start(practice_disk)
-        admitted = admission.check(host, wait=isinstance(self.absence, HostHeld))
+        admitted = admission.check(host, wait=self.waits_its_turn and isinstance(self.absence, HostHeld))
         rebooted = admitted.standing.boot_id != self._boot_id
         if any(boot_settings(admission.manifest.experiment)) and rebooted and not host.practice:
             if not admitted.own_jobs:

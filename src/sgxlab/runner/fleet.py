@@ -19,6 +19,9 @@ from sgxlab.threads import in_background
 log = logging.getLogger(__name__)
 
 _TELLING_SECONDS = 30
+_ONCE_IT_IS_BACK = (
+    "resume the run once it is back; if it is still up, it finishes its job and restores itself"
+)
 
 
 class Fleet:
@@ -92,7 +95,7 @@ class Fleet:
         if not host.absent_since or not self._rounds.is_missed(host.host.name):
             return 0.0
         if not isinstance(host.absence, Unreachable):
-            return float("inf")
+            return float("inf") if host.waits_its_turn else 0.0
         return host.absent_since + self._options.reconnect - time.monotonic()
 
     def _await_work(self) -> bool:
@@ -157,12 +160,11 @@ class Fleet:
                 raise failure
         errors = [failure for failure in self._failures if isinstance(failure, SgxlabError)]
         for host in self._hosts:
-            if not isinstance(host.absence, Unreachable):
+            if host.absence is None:
                 continue
             if self._rounds.is_missed(host.host.name):
-                fix = "resume the run once it is back; if it is still up, it finishes its job and restores itself"
-                errors.append(SgxlabError(host.absence.cause, fix))
-            else:
+                errors.append(SgxlabError(host.absence.cause, host.absence.fix or _ONCE_IT_IS_BACK))
+            elif isinstance(host.absence, Unreachable):
                 log.info(
                     "warning: the run ended without %s; once it is back, resuming the run takes it in",
                     host.host.name,

@@ -128,10 +128,10 @@ class HostLoop:
         return ending
 
     def _note(self, visit: Visit, sent: _Sent | None) -> None:
-        self.has_measured = True
         if not sent:
             log.info("        round %d, %s: %s", visit.round, visit.platform, outcome(visit))
             return
+        self.has_measured = True
         self.had_failure |= visit.status == "failed" or any(a.status == "failed" for a in visit.attempts)
         sent.progress.finished(visit)
         if visit.status == "ok":

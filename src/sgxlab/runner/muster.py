@@ -80,6 +80,8 @@ def muster(hosts: list[Host], admission: Admission, sources: dict[str, Path], st
     for admitted in ready.values():
         admission.refuse_leftover_boot(admitted)
         admission.warn(admitted)
+    if len(hosts) > 1 and any(host.local for host in hosts):
+        log.info("warning: this machine collects the other hosts' results while it is itself being measured")
     if len(hosts) > 1 and not any(admitted.own_jobs for admitted in ready.values()):
         _announce_kinds(ready, admission)
 

@@ -125,13 +125,20 @@ def reproduce(wanted: Request, options: RunOptions, plan_only: bool = False) -> 
             try:
                 outcome = run_experiment(part.file, own)
             except SgxlabError as error:
-                errors, missing = [error], 0
+                errors, missing, out_of_time = [error], 0, False
             else:
                 if outcome.interrupted:
                     return Outcome(reproduction, complete=False, interrupted=True)
-                errors, missing = outcome.errors, outcome.missing_trials
+                errors, missing, out_of_time = (
+                    outcome.errors,
+                    outcome.missing_trials,
+                    outcome.only_out_of_time,
+                )
             for problem in errors:
                 log.info("error: %s%s", problem.cause, f"\nfix: {problem.fix}" if problem.fix else "")
             reproduction.note_refusal(part.name, errors[0].cause if errors else None)
             complete = complete and not errors and not missing
+            if out_of_time or (options.seconds_left() == 0 and number < len(wanted.parts)):
+                log.info("The time is up; the same command goes on from here")
+                return Outcome(reproduction, complete=False)
     return Outcome(reproduction, complete)

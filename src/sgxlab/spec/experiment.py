@@ -17,6 +17,9 @@ PRECISE_ROUNDS = 6
 """No comparison stops sooner: a few rounds too often look precise by chance."""
 
 
+_KEY_ENCODER = json.JSONEncoder(sort_keys=True, ensure_ascii=False)
+
+
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -117,7 +120,7 @@ class Case(Frozen):
 
 
 def case_key(workload: str, params: dict[str, Scalar]) -> str:
-    return json.dumps([workload, params], sort_keys=True, ensure_ascii=False)
+    return _KEY_ENCODER.encode([workload, params])
 
 
 class Experiment(Frozen):

@@ -1,23 +1,23 @@
 """A run directory: creating it, opening it, adding visits and reading them back."""
 
 import itertools
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from sgxlab.errors import BadInput
 from sgxlab.store import counting, documents, durable
 from sgxlab.store import samples as parquet
 from sgxlab.store.counting import Trial
+from sgxlab.store.layout import lay_out
 from sgxlab.store.lock import sole_writer
-from sgxlab.store.records import Attempt, Manifest, Series, Visit
-from sgxlab.store.samples import Block, SampleReader, Values
+from sgxlab.store.new_folder import cannot_create, refuse_other_files, staging_in
+from sgxlab.store.records import Manifest, Series, Visit
+from sgxlab.store.samples import SampleReader, Values
 
 _MANIFEST = "run.json"
 _COUNTED, _SUPERSEDED, _VOIDED = "samples", "superseded", "voided"
@@ -45,12 +45,12 @@ class RunDirectory:
         try:
             if cls.exists(path):
                 raise BadInput(f"{path} already holds a run", "Resume it, or name a new folder.")
-            _refuse_other_files(path)
+            refuse_other_files(path)
             documents.write(path / _MANIFEST, manifest)
             for folder in _FOLDERS:
                 durable.make_folder(path / folder)
         except OSError as error:
-            raise _cannot_create(path, error) from error
+            raise cannot_create(path, error) from error
         return cls(path, manifest)
 
     @classmethod
@@ -61,8 +61,8 @@ class RunDirectory:
         try:
             if cls.exists(path):
                 raise BadInput(f"{path} already holds a run", "Name a new folder.")
-            _refuse_other_files(path)
-            with _staging_in(path) as staging:
+            refuse_other_files(path)
+            with staging_in(path) as staging:
                 staged = cls.create(staging, manifest)
                 for visit, samples in visits:
                     staged._store(visit, samples, {})
@@ -117,10 +117,10 @@ class RunDirectory:
         """Of two runs that found the folder empty, one gets it."""
         try:
             if not cls.exists(path):
-                _refuse_other_files(path)
+                refuse_other_files(path)
             durable.make_folder(path)
         except OSError as error:
-            raise _cannot_create(path, error) from error
+            raise cannot_create(path, error) from error
         with sole_writer(path):
             yield cls.create(path, manifest)
 
@@ -176,8 +176,8 @@ class RunDirectory:
     def _store(self, visit: Visit, samples: list[dict[str, Values]], logs: dict[str, bytes]) -> Path:
         record = self.path / "visits" / f"{visit.id}.json"
         if not record.exists():
-            stored, files = self._lay_out(visit, samples)
-            for folder, blocks in files.items():
+            stored, counted, voided = lay_out(self.manifest.experiment, visit, samples)
+            for folder, blocks in ((_COUNTED, counted), (_VOIDED, voided)):
                 if blocks:
                     parquet.write(self._file(folder, visit), visit, blocks)
             for name, content in logs.items():
@@ -198,29 +198,6 @@ class RunDirectory:
 
     def _file(self, folder: str, visit: Visit) -> Path:
         return self.path / folder / f"{visit.id}.parquet"
-
-    def _lay_out(
-        self, visit: Visit, samples: list[dict[str, Values]]
-    ) -> tuple[Visit, dict[str, list[Block]]]:
-        metrics = {case.key: case.metrics for case in self.manifest.experiment.cases}
-        files: dict[str, list[Block]] = {_COUNTED: [], _VOIDED: []}
-        rows = dict.fromkeys(files, 0)
-        attempts = []
-        for given, by_metric in zip(visit.attempts, samples, strict=True):
-            attempt = _checked(given, by_metric)
-            folder = _COUNTED if attempt.status == "ok" else _VOIDED
-            series: list[Series] = []
-            for name, values in by_metric.items():
-                if len(values):
-                    metric = metrics[attempt.key][name]
-                    unit, better, offset = metric.unit, metric.better, rows[folder]
-                    series.append(
-                        Series(metric=name, unit=unit, better=better, offset=offset, count=len(values))
-                    )
-                    files[folder].append((attempt, series[-1], values))
-                    rows[folder] += len(values)
-            attempts.append(attempt.model_copy(update={"series": series}))
-        return visit.model_copy(update={"attempts": attempts}), files
 
     def _retire_superseded(self, visits: list[Visit]) -> None:
         """Leaves in samples/ only what counts. The file as first written keeps its row numbers."""
@@ -251,38 +228,3 @@ class RunDirectory:
 def _fill_their_file(trials: list[Trial]) -> bool:
     """Whether these trials of one visit are all that it stored samples for."""
     return len(trials) == sum(a.status == "ok" and bool(a.series) for a in trials[0].visit.attempts)
-
-
-def _cannot_create(path: Path, error: OSError) -> BadInput:
-    return BadInput(
-        f"cannot create the folder {path}: {error.strerror}", "Name a folder that you can write to."
-    )
-
-
-def _refuse_other_files(path: Path) -> None:
-    if path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()):
-        raise BadInput(f"{path} is not empty and holds no run", "Name a new or empty folder.")
-
-
-@contextmanager
-def _staging_in(path: Path) -> Iterator[Path]:
-    """A hidden folder, so that `path` still counts as empty if the writer is killed."""
-    is_new = not path.is_dir()
-    durable.make_folder(path)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=path) as staging:
-            yield Path(staging)
-    except BaseException:
-        if is_new:
-            with suppress(OSError):
-                path.rmdir()
-        raise
-
-
-def _checked(attempt: Attempt, samples: dict[str, Values]) -> Attempt:
-    """One NaN would spread to every statistic of its row, so it fails the attempt instead."""
-    for metric, values in samples.items():
-        if attempt.status == "ok" and not np.isfinite(values).all():
-            reason = f"a sample of {metric} is not a finite number"
-            return attempt.model_copy(update={"status": "failed", "reason": reason})
-    return attempt

@@ -26,6 +26,7 @@ _ALIGNED_ROW_GROUPS = range(32_768, 262_145)
 # Opening a file costs far more than reading a few samples, so small files are read once and kept.
 _SMALL_FILE = 16_384
 _KEPT_SAMPLES = 2_000_000
+_SHORT_SERIES = 4096
 
 
 def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
@@ -35,12 +36,7 @@ def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
         name: pl.Int32() if name == "round" else pl.Enum(sorted({str(label[name]) for label in labels}))
         for name in labels[0]
     }
-    table = pl.concat(
-        pl.LazyFrame({"value": values}, {"value": pl.Float64}).select(
-            *(pl.lit(label[name], dtype).alias(name) for name, dtype in types.items()), "value"
-        )
-        for label, (_, _, values) in zip(labels, blocks, strict=True)
-    )
+    table = _table(labels, types, [values for _, _, values in blocks])
     with durable.replacing(path) as partial, partial.open("wb") as file, _system_errors(path):
         table.sink_parquet(
             file,
@@ -49,6 +45,22 @@ def write(path: Path, visit: Visit, blocks: list[Block]) -> None:
             compression_level=1,
             metadata=_declaring_categoricals(types),
         )
+
+
+def _table(
+    labels: list[dict[str, str | int]], types: dict[str, pl.DataType], series: list[Values]
+) -> pl.LazyFrame:
+    counts = [len(values) for values in series]
+    # A frame for each series streams millions of samples best, but costs a millisecond even for one.
+    if sum(counts) < _SHORT_SERIES * len(counts):
+        rows = pl.DataFrame(labels, types)[np.repeat(np.arange(len(counts)), counts)]
+        return rows.with_columns(pl.Series("value", np.concatenate(series), pl.Float64)).lazy()
+    return pl.concat(
+        pl.LazyFrame({"value": values}, {"value": pl.Float64}).select(
+            *(pl.lit(label[name], dtype).alias(name) for name, dtype in types.items()), "value"
+        )
+        for label, values in zip(labels, series, strict=True)
+    )
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from sgxlab.spec.experiment import Case, Gramine
 from sgxlab.workloads import gramine
 from sgxlab.workloads.family import plain_trial
 from sgxlab.workloads.result import Execution
+from sgxlab.workloads.simple_command import words_of
 
 SKIP_STATUS = 77
 _LEAST_STEP_SECONDS = 600.0
@@ -57,6 +58,8 @@ def program_trial(program: Program, case: Case, runtime: str) -> Trial:
         trial["service"] = Service(start=start, port=program.port, prepare=steps(program.prepare))
     elif "startup" in case.metrics and empty:
         (trial["startup"],) = steps(empty)
+    elif runtime == "native" and "startup" not in case.metrics:
+        trial["without_shell"] = words_of(program.command)
     return {
         **trial,
         "files": dict(program.files),
