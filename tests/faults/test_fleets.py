@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from support.cli import COMMAND, await_line, finish, sgxlab, start_sgxlab, summary, wait_for, write
 from support.faults import Trials
 
@@ -104,3 +105,19 @@ def test_a_yaml_inventory_with_a_jump_host_a_vault_and_a_limit(hosts, own_machin
         start_new_session=True,
     )
     assert asked.stdout == "inner: free\n", asked.stderr
+
+
+def test_a_host_leaves_alone_the_job_of_another_that_shares_its_home_folder(hosts, own_machine):
+    share = (
+        "mkdir -p .local ../shared; mount --bind ../shared .local; pwd > id; mount --bind id /etc/machine-id"
+    )
+    if not Path("/etc/machine-id").exists():
+        pytest.skip("needs /etc/machine-id")
+    (left, _), trials = hosts("left", "right", left=share, right=share), Trials(own_machine, rounds=1)
+    trials.hold(2)
+    with start_sgxlab(*RUN, "--limit", "left"):
+        wait_for(lambda: trials.held(2))
+    left.power_off()
+    assert "nothing to undo" in sgxlab("restore", "--limit", "right", "--discard").stderr
+    left.power_on()
+    assert "it keeps finished trials" in sgxlab("restore", "--limit", "left").stderr

@@ -104,9 +104,11 @@ class JobFolder:
         return {**self.state(), "id": self.path.name, "running": self.is_running(), "ending": self.ending()}
 
     def note_call(self, exchange: Path) -> None:
-        """A call whose controller is cut off leaves its folder behind."""
+        """A call that loses its controller or its power leaves its folder behind."""
         with contextlib.suppress(OSError), self._calls.open("ab") as calls:
             calls.write(bytes(exchange) + b"\0")
+            calls.flush()
+            os.fsync(calls.fileno())
 
     def has_results(self) -> bool:
         return self.spool.is_dir() and any(self.spool.iterdir())
@@ -130,8 +132,14 @@ class JobFolder:
         return bool(rest)
 
 
+def this_machine() -> str:
+    return Tree().read("/etc/machine-id") or os.uname().nodename
+
+
 def job_folders(privileged: bool) -> list[JobFolder]:
-    return [JobFolder(path) for path in sorted(places.jobs(privileged).glob("*"))]
+    """A lab's machines may share their users' home folders."""
+    folders, machine = map(JobFolder, sorted(places.jobs(privileged).glob("*"))), this_machine()
+    return [folder for folder in folders if privileged or folder.state().get("machine", machine) == machine]
 
 
 def remove_exchange(folder: Path) -> None:

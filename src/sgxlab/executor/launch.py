@@ -14,7 +14,7 @@ from pathlib import Path
 from . import places
 from .durable import write_json
 from .failures import Failure
-from .job_folder import JobFolder
+from .job_folder import JobFolder, this_machine
 from .leftovers import remove_tree
 from .model import Job
 from .tools import SYSTEM_PATH, run
@@ -45,6 +45,17 @@ def launch(folder: JobFolder, job: Job, archive: Path, attachment: Path, privile
 def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> None:
     # The two machines' clocks need not agree.
     until = None if job["until"] is None else time.time() + job["until"]
+    folder.note(
+        holder=job["holder"],
+        results=job["results"],
+        machine=this_machine(),
+        boot_id=job["boot_id"],
+        since=time.strftime("%Y-%m-%d %H:%M:%S %Z"),
+        until=until and time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(until)),
+        visits=len(job["visits"]),
+        done=0,
+    )
+    folder.note_call(archive.parent)
     folder.reserve_space()
     run("tar", "-xf", str(attachment), "-C", str(folder.path), "--no-same-owner", timeout=3600)
     attachment.unlink()
@@ -55,15 +66,6 @@ def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> Non
     os.umask(0o077)
     write_json(folder.path / "job.json", {**job, "until": until})
     os.umask(0o022)
-    folder.note(
-        holder=job["holder"],
-        results=job["results"],
-        boot_id=job["boot_id"],
-        since=time.strftime("%Y-%m-%d %H:%M:%S %Z"),
-        until=until and time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(until)),
-        visits=len(job["visits"]),
-        done=0,
-    )
 
 
 def _detach(folder: Path, privileged: bool) -> None:
