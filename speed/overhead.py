@@ -18,15 +18,15 @@ _ADDED = 2000
 _PAIRS = 7
 _RUNS = 200
 _BIN = Path(sys.executable).parent
-# ReBench refuses a run that prints no measurement, so its no-op prints one.
+# The same work as ours: it times `true`.
 _REBENCH = """
 default_data_file: rebench.data
 benchmark_suites:
-  nothing: {{gauge_adapter: PlainSecondsLog, command: "1", invocations: {trials}, benchmarks: [nothing]}}
+  nothing: {{gauge_adapter: Time, command: "", invocations: {trials}, benchmarks: [nothing]}}
 executors:
-  echo: {{executable: echo}}
+  "true": {{executable: "true"}}
 experiments:
-  nothing: {{suites: [nothing], executions: [echo]}}
+  nothing: {{suites: [nothing], executions: ["true"]}}
 """
 _PLAY = """
 - hosts: all

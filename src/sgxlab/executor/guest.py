@@ -60,6 +60,8 @@ def create(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> Non
     run(
         "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", plan["image"], str(folder / "overlay.qcow2")
     )
+    for file in plan["boot_files"]:
+        shutil.copy(file, folder)
     _write_payload(folder / "payload.img", job, job_folder)
     definition = job_folder / "domain.xml"
     definition.write_text(plan["xml"], encoding="utf-8")

@@ -75,6 +75,8 @@ class GuestPlan(TypedDict):
     folder: str
     """Holds the overlay, the payload, the console log and the channel that `xml` names."""
     image: str
+    boot_files: list[str]
+    """The guest gets copies, because libvirt gives a kernel to QEMU's account and never takes it back."""
     role: str
     """`measured`; a neighbour that is `idle` or `busy`; or the `holder` of EPC that the host must not have."""
     cpus: list[list[int]]

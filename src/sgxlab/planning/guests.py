@@ -80,6 +80,7 @@ def guest_plan(domain: Domain) -> GuestPlan:
         "xml": domain.xml(),
         "folder": domain.folder,
         "image": f"{domain.image}/disk.qcow2",
+        "boot_files": [f"{domain.image}/{name}" for name in ("vmlinuz", "initrd.img") if emulated],
         "cpus": domain.cpus,
         "epc": domain.epc,
         "thp": domain.thp,
