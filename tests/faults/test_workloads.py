@@ -92,8 +92,22 @@ def test_a_command_that_cannot_start_without_the_shell_gets_it(local):
         workloads:
           - {name: script, command: ./no-first-line, files: no-first-line}
           - {name: missing, command: no-such-program}
+          - {name: misspelt, command: if then}
+          - {name: descriptors, command: "# comment\\n test ! -e /proc/$$/fd/3"}
         """,
     )
     local.resume(status=1)
-    assert reasons(local)["script"] == ""
+    assert reasons(local)["script"] == reasons(local)["descriptors"] == ""
+    assert "syntax error" in reasons(local)["misspelt"]
     assert reasons(local)["missing"].endswith("no-such-program: command not found")
+
+
+def test_a_time_leaves_out_the_start_of_bash(local):
+    slow_start = write(Path("start.sh"), "sleep 2").absolute()
+    write(
+        local.file,
+        f"rounds: 1\nworkloads: [{{name: a, command: sleep 0.1 | cat, env: {{BASH_ENV: {slow_start}}}}}]",
+    )
+    local.resume()
+    (attempt,) = local.attempts
+    assert 0.1 <= summary(local.out)[0]["median"] <= attempt.seconds - 2

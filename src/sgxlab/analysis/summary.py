@@ -59,9 +59,9 @@ def pooled_rows(manifest: Manifest, trials: Iterable[Trial], read: ReadSamples) 
             parts[identity].append((trial, series))
     by_host = inconsistencies(trial.visit for trial in trials)
     samples = sum(series.count for own in parts.values() for _, series in own)
-    threads = _THREADS if samples > _SAMPLES_WORTH_THREADS else 1
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(lambda key: _row(manifest, key, parts[key], read, by_host), sorted(parts)))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        each = pool.map if samples > _SAMPLES_WORTH_THREADS else map
+        return list(each(lambda key: _row(manifest, key, parts[key], read, by_host), sorted(parts)))
 
 
 def _hosts_to_keep_apart(visits: Iterable[Visit]) -> dict[str, str]:

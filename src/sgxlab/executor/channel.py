@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import socket
-from typing import Iterable
+from typing import Any, Iterable
 
 from .failures import Failure
 from .frames import BrokenFrame, Frame, decode, encode
@@ -18,17 +19,30 @@ def _seconds(steps: Iterable[Step | None]) -> float:
     return sum(step["timeout"] for step in steps if step)
 
 
+class _Incoming(io.RawIOBase):
+    """Unlike `makefile`, it does not keep the socket open once its owner closes it."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._connection.recv_into(buffer)
+
+
 class Channel:
     def __init__(self, connection: socket.socket, peer: str) -> None:
         self._connection = connection
         self._peer = peer
+        # Buffered, or a large blob would arrive in pieces that have to be joined.
+        self._stream = io.BufferedReader(_Incoming(connection))
 
     def receive(self, timeout: float) -> Frame:
         self._connection.settimeout(timeout)
         try:
-            # Buffered, or a large blob would arrive in pieces that have to be joined. Nothing is sent unasked.
-            with self._connection.makefile("rb") as stream:
-                return decode(stream.read)
+            return decode(self._stream.read)
         except socket.timeout:
             raise Failure(f"{self._peer} did not answer within {timeout:.0f} s") from None
         except (BrokenFrame, OSError):

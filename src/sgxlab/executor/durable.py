@@ -19,7 +19,7 @@ def sync_folder(folder: Path) -> None:
 def write_json(file: Path, content: Any) -> None:
     partial = file.with_name(file.name + ".partial")
     with partial.open("w") as stream:
-        json.dump(content, stream)
+        stream.write(json.dumps(content))
         stream.flush()
         os.fsync(stream.fileno())
     partial.replace(file)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 import traceback
@@ -115,6 +116,7 @@ def _failed(failure: Failure) -> Json:
 def run_job(path: Path) -> None:
     folder = JobFolder(path)
     job: Job = read_json(path / "job.json")
+    gc.freeze()  # Or each collection would walk through all of the job's trials.
     cancellation = Cancellation()
     rendezvous = Rendezvous(path)
     ending: Json = {"state": "finished"}

@@ -17,6 +17,13 @@ class Step(TypedDict):
     timeout: float
 
 
+class Script(TypedDict):
+    """Says that `measure` is `bash ... -c SCRIPT`, and that its time is to leave out bash's own start."""
+
+    words: list[str] | None
+    """What bash would execute, if that is all it would do."""
+
+
 class Probe(TypedDict):
     """A kernel function to time while the measured command runs."""
 
@@ -42,8 +49,7 @@ class Trial(TypedDict):
     """Name in the working directory -> content hash, under which the job carries the file or folder."""
     setup: list[Step]
     measure: Step
-    without_shell: list[str] | None
-    """What the shell of `measure` would execute, if that is all it would do."""
+    script: Script | None
     warmup: int
     repeat: int
     require: list[str]

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from .model import Script
 from .spawning import Child, spawn
 
 OUTPUT_LIMIT = 64 << 20
@@ -82,18 +83,17 @@ class Processes:
         folder: Path,
         environment: dict[str, str],
         timeout: float,
-        without_shell: list[str] | None = None,
+        script: Script | None = None,
     ) -> Finished:
         (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
         outputs = {stdout: bytearray(), stderr: bytearray()}
+        with contextlib.suppress(BlockingIOError):
+            os.read(self._signals, 1 << 16)
         try:
             try:
-                child = spawn(argv, without_shell, folder, environment, (their_stdout, their_stderr))
+                child = spawn(argv, script, folder, environment, [their_stdout, their_stderr])
             except (OSError, ValueError) as error:
                 return Finished(0.0, b"", b"", f"could not be started: {error}")
-            finally:
-                os.close(their_stdout)
-                os.close(their_stderr)
             try:
                 problem = self._wait(child, outputs, timeout)
                 seconds = time.perf_counter() - child.started
@@ -102,8 +102,9 @@ class Processes:
             for descriptor in select.select(list(outputs), [], [], 0)[0]:
                 outputs[descriptor] += os.read(descriptor, _PIPE_BYTES)
         finally:
-            os.close(stdout)
-            os.close(stderr)
+            # Their ends stay open until now, so that only the exit wakes us, and not each pipe's end before it.
+            for descriptor in (stdout, stderr, their_stdout, their_stderr):
+                os.close(descriptor)
         printed = bytes(outputs[stdout]), bytes(outputs[stderr])
         return Finished(seconds, *printed, problem, child.status, child.cpu_seconds)
 
@@ -117,9 +118,7 @@ class Processes:
                 return f"timed out after {timeout:g} s"
             for descriptor in ready:
                 data = os.read(descriptor, 1 << 16)
-                if not data:
-                    watched.remove(descriptor)
-                elif descriptor in outputs:
+                if descriptor in outputs:
                     outputs[descriptor] += data
             if sum(map(len, outputs.values())) > OUTPUT_LIMIT:
                 return f"wrote more than {OUTPUT_LIMIT >> 20} MiB of output; send what is not needed to /dev/null"

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from .durable import sync_folder
 from .frames import Frame, pieces
 
 _OPEN, _DONE = ".open", ".done"
+# A record that overwrites zeros is durable without a commit of the file system's journal. Readers stop at them.
+_ROOM_AHEAD = bytes(64 << 10)
 
 
 class Spool:
@@ -17,12 +20,14 @@ class Spool:
         self._descriptor = os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         self._whole = 0
         self._torn = False
+        self._laid_out = 0
         sync_folder(folder)
 
     def append(self, frame: Frame) -> None:
         """A record that a full disk or a cancellation tore is removed first, or it would hide this one."""
         if self._torn:
             os.ftruncate(self._descriptor, self._whole)
+            self._laid_out = self._whole
         self._torn, end = True, self._whole
         for piece in pieces(frame):
             data = memoryview(piece)
@@ -30,6 +35,9 @@ class Spool:
                 written = os.pwrite(self._descriptor, data, end)
                 data, end = data[written:], end + written
         self._whole, self._torn = end, False
+        if end > self._laid_out:
+            with suppress(OSError):
+                self._laid_out = end + os.pwrite(self._descriptor, _ROOM_AHEAD, end)
         os.fdatasync(self._descriptor)
 
     def close(self) -> None:

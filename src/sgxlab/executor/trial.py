@@ -218,8 +218,8 @@ class TrialRunner:
         self, step: Step, role: str, skip_status: int | None = None, extra: dict[str, str] | None = None
     ) -> Finished:
         environment = {**self._environment(), **(extra or {})}
-        direct = self._trial["without_shell"] if step is self._trial["measure"] else None
-        finished = self._processes.run(self._argv(step), self._work, environment, step["timeout"], direct)
+        script = self._trial["script"] if step is self._trial["measure"] else None
+        finished = self._processes.run(self._argv(step), self._work, environment, step["timeout"], script)
         if skip_status and finished.status == skip_status:
             raise TrialSkipped(finished.stderr[-_TAIL_BYTES:].decode(errors="replace"))
         if finished.problem:

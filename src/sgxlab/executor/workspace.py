@@ -50,5 +50,5 @@ class Workspace:
 
     def _is_untouched(self, folder: Path) -> bool:
         with contextlib.suppress(OSError):
-            return _looks(folder) == self._as_made[folder] and not any(folder.iterdir())
+            return _looks(folder) == self._as_made[folder] and not os.listdir(folder)  # noqa: PTH208
         return False

@@ -79,11 +79,28 @@ class Gramine(Frozen):
     """The text of the user's own template."""
 
 
-class Case(Frozen):
-    """One workload with one set of parameters. A trial is a case in a visit."""
+class OfCase(Frozen):
+    """What names a case."""
 
     workload: str
     params: dict[str, Scalar]
+
+    @cached_property
+    def key(self) -> str:
+        """Kept, because it is asked for several times in every trial."""
+        return case_key(self.workload, self.params)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic would hand the kept key to a copy with other parameters."""
+        copy = super().model_copy(update=update, deep=deep)
+        if update and update.keys() & {"workload", "params"}:
+            copy.__dict__.pop("key", None)
+        return copy
+
+
+class Case(OfCase):
+    """One workload with one set of parameters. A trial is a case in a visit."""
+
     labels: dict[str, str] = {}
     metrics: dict[str, Metric]
     samples: int
@@ -106,17 +123,6 @@ class Case(Frozen):
     gramine: Gramine | None = None
     counters: bool = False
     root: bool = False
-
-    @cached_property
-    def key(self) -> str:
-        """Kept, because planning asks for it several times in every trial."""
-        return case_key(self.workload, self.params)
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Pydantic would hand the kept key to a copy with other parameters."""
-        copy = super().model_copy(update=update, deep=deep)
-        copy.__dict__.pop("key", None)
-        return copy
 
 
 def case_key(workload: str, params: dict[str, Scalar]) -> str:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from sgxlab.spec.experiment import Experiment, Frozen, Scalar, case_key
+from sgxlab.spec.experiment import Experiment, Frozen, OfCase
 from sgxlab.spec.paper import Paper
 
 FORMAT = 1
@@ -54,14 +54,12 @@ class Series(Frozen):
     count: int
 
 
-class Attempt(Frozen):
+class Attempt(OfCase):
     """One attempt at a trial."""
 
     host: str
     round: int
     platform: str
-    workload: str
-    params: dict[str, Scalar]
     status: Literal["ok", "failed", "skipped"]
     reason: str = ""
     runtime: str
@@ -70,10 +68,6 @@ class Attempt(Frozen):
     observed: dict[str, Any] = Field(default_factory=dict)
     """The trial's own evidence, such as the timer's cost and the binary's hash."""
     series: list[Series] = Field(default_factory=list)
-
-    @property
-    def key(self) -> str:
-        return case_key(self.workload, self.params)
 
 
 class Visit(Frozen):

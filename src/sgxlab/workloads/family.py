@@ -16,7 +16,7 @@ def plain_trial(argv: list[str], case: Case) -> Trial:
         files={},
         setup=[],
         measure={"argv": argv, "timeout": case.timeout},
-        without_shell=None,
+        script=None,
         warmup=case.warmup,
         repeat=case.samples,
         require=[],

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from sgxlab.executor.model import Service, Step, Trial
+from sgxlab.executor.model import Script, Service, Step, Trial
 from sgxlab.spec.experiment import Case, Gramine
 from sgxlab.workloads import gramine
 from sgxlab.workloads.family import plain_trial
@@ -59,7 +59,7 @@ def program_trial(program: Program, case: Case, runtime: str) -> Trial:
     elif "startup" in case.metrics and empty:
         (trial["startup"],) = steps(empty)
     elif runtime == "native" and "startup" not in case.metrics:
-        trial["without_shell"] = words_of(program.command)
+        trial["script"] = Script(words=words_of(program.command))
     return {
         **trial,
         "files": dict(program.files),

@@ -1,4 +1,4 @@
-"""Recognises a command that needs no shell, so that bash's start, about a millisecond, stays out of its time."""
+"""Recognises a command that needs no shell, whose start would double the cost of an empty trial."""
 
 import re
 import shlex
