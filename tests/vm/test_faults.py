@@ -153,6 +153,7 @@ def test_a_module_that_will_not_unload_ends_the_run(practice, run_arguments, tmp
     assert summary(tmp_path / "out")[0]["rounds"] == 3
 
 
+@pytest.mark.full
 def test_a_module_that_will_not_unload_after_a_visit_waits_for_restore(practice, run_arguments, tmp_path):
     with (
         held_in_second_trial(practice, run_arguments(CHANGED + TWO_TRIALS)) as controller,

@@ -23,3 +23,5 @@ def main() -> None:
     except OSError as error:
         print_error(from_os_error(error))
         sys.exit(1)
+    finally:
+        gc.freeze()  # Or Python would search them all once more as it exits.

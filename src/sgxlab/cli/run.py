@@ -44,6 +44,12 @@ def run(
     report: Annotated[bool, typer.Option("--report", help="Write the report at the end.")] = False,
 ) -> None:
     """Run an experiment on the inventory's hosts."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from sgxlab.lab.inventory import experiment_hosts
+
+    # Ansible takes as long to read the inventory as the imports below do.
+    listing = ThreadPoolExecutor(1).submit(experiment_hosts, inventory, limit)
     from sgxlab.runner.options import RunOptions
     from sgxlab.runner.run import run_experiment
 
@@ -52,6 +58,7 @@ def run(
         only_named=tuple(only or ()),
         until=moments.announced_deadline(until),
         wait=wait,
+        hosts=listing.result,
         reconnect=moments.seconds(reconnect, "--reconnect"),
     )
     outcome = run_experiment(find_experiment(file), options)

@@ -3,9 +3,12 @@
 import functools
 import io
 import json
+import marshal
 import tarfile
 import zipfile
 from collections.abc import Mapping
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 import sgxlab.executor
@@ -15,19 +18,30 @@ from sgxlab.lab.cache import cached, fingerprint, source_files
 _MAIN = "from executor.entry import main\n\nmain()\n"
 
 
+def _bytecode(file: Path, name: str) -> bytes:
+    """A .pyc that is not checked against its source. Another version of Python ignores it."""
+    code = SourceFileLoader(name, str(file)).get_code(name)
+    assert code
+    return MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8) + marshal.dumps(code)
+
+
 @functools.cache
-def _executor_code() -> bytes:
+def _executor_code(compiled: bool) -> bytes:
     package = Path(sgxlab.executor.__file__).parent
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("__main__.py", _MAIN)
         for file in source_files(package):
-            archive.writestr(str(file.relative_to(package.parent)), file.read_bytes())
+            name = str(file.relative_to(package.parent))
+            archive.writestr(name, file.read_bytes())
+            if compiled and file.suffix == ".py":
+                archive.writestr(f"{name}c", _bytecode(file, name))
     return buffer.getvalue()
 
 
-def write_executor(file: Path, request: Mapping[str, object]) -> None:
-    file.write_bytes(_executor_code())
+def write_executor(file: Path, request: Mapping[str, object], compiled: bool = False) -> None:
+    """Where the host has our version of Python, `compiled` halves the start of each call and visit."""
+    file.write_bytes(_executor_code(compiled))
     with zipfile.ZipFile(file, "a") as archive:
         archive.writestr("request.json", json.dumps(request))
 

@@ -57,6 +57,7 @@ class _CallPlay:
     def close(self) -> None:
         if self._plugin:
             self._plugin.close()
+            self._plugin = None
 
     def await_end(self) -> None:
         self._ended.wait(_ENDING_SECONDS)
@@ -84,12 +85,17 @@ def carry(host: Host, variables: Mapping[str, object], exchange: Path) -> None:
             current.close()
 
 
+def hang_up(host: Host) -> None:
+    """Lets an idle play end while other work goes on."""
+    with _lock:
+        if host in _idle:
+            _idle[host].close()
+
+
 @atexit.register
-def close_all() -> None:
-    """Lets Ansible remove its temporary files."""
+def _let_ansible_clean_up() -> None:
     with _lock:
         plays = list(_idle.values())
-        _idle.clear()
     for one in plays:
         one.close()
     for one in plays:

@@ -24,7 +24,9 @@ class Connection:
     def call(self, verb: str, attach: Mapping[str, Path] | None = None, **arguments: object) -> Frame:
         with tempfile.TemporaryDirectory(prefix="sgxlab-call-") as folder:
             exchange = Path(folder)
-            write_executor(exchange / ARCHIVE, {"verb": verb, "privileged": self.privileged, **arguments})
+            request = {"verb": verb, "privileged": self.privileged, **arguments}
+            # The emulator takes longer to receive bytecode than it could save.
+            write_executor(exchange / ARCHIVE, request, compiled=not self.host.practice)
             if attach is not None:
                 write_tar(exchange / ATTACHMENT, attach)
             if self.host.local and not self.privileged:

@@ -10,6 +10,7 @@ from queue import SimpleQueue
 
 from sgxlab.errors import SgxlabError, from_os_error
 from sgxlab.lab.ansible import Unreachable
+from sgxlab.lab.call_play import hang_up
 from sgxlab.runner.attendance import Attendance
 from sgxlab.runner.crashes import KeepsCrashing
 from sgxlab.runner.options import RunOptions, RunOutcome
@@ -71,6 +72,7 @@ class Fleet:
         except Exception as failure:
             self._failures.append(self._explained(failure))
         finally:
+            hang_up(host.host)
             with self._rounds.changed:
                 self._ended.add(host)
                 if self._keeps_crashing():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgxlab.errors import SgxlabError
+from sgxlab.lab.inventory import Host
 from sgxlab.spec.experiment import Case
 from sgxlab.store import RunDirectory
 
@@ -28,6 +29,8 @@ class RunOptions:
     wait: bool = False
     reconnect: float = 300.0
     """The seconds to wait for a lost host whose rounds no other can take."""
+    hosts: Callable[[], list[Host]] | None = None
+    """Gives those of `inventory` and `limit`, if the caller has begun to list them."""
 
     def seconds_left(self) -> float | None:
         return None if self.until is None else max(0.0, self.until - time.time())

@@ -92,7 +92,7 @@ def run_loaded(loaded: LoadedExperiment, options: RunOptions) -> RunOutcome:
     assert options.out
     with ExitStack() as stack:
         stored = stack.enter_context(RunDirectory.resuming(options.out))
-        hosts = experiment_hosts(options.inventory, options.limit)
+        hosts = options.hosts() if options.hosts else experiment_hosts(options.inventory, options.limit)
         practice = _is_practice(hosts)
         if undecided(loaded.experiment):
             only_host(hosts, "the mode that `paging: auto` finds")
