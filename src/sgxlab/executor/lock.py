@@ -31,7 +31,8 @@ def _open_to_read(file: Path) -> TextIO:
 
 
 def held_by(holder: str) -> Held:
-    return Held(f"the host is held by {holder}", "wait for that run to end; `sgxlab run --wait` does")
+    fix = "wait for that run to end, as `run --wait` does; `sgxlab status` tells how far it is, and its --out"
+    return Held(f"the host is held by {holder}", fix)
 
 
 def await_release(file: Path, seconds: float | None) -> None:
