@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from support.machines import sgx_host
 from support.runs import add_visit, trial
 
+from sgxlab.lab import inventory
 from sgxlab.lab.inventory import Host
 from sgxlab.planning.fallback import conditions
 from sgxlab.planning.jobs import JobPlanner
@@ -53,7 +54,7 @@ class Lab:
     visits: list = field(default_factory=list)
 
     def install(self, monkeypatch):
-        for module in (run, advise):
+        for module in (run, advise, inventory):
             monkeypatch.setattr(module, "experiment_hosts", lambda *_: self.hosts)
         monkeypatch.setattr(run, "muster", self._check)
         monkeypatch.setattr(
