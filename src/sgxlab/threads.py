@@ -26,7 +26,7 @@ def in_background(work: Callable[[], object]) -> threading.Event:
 
 
 def for_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | SgxlabError]:
-    """One item's failure does not stop the others."""
+    """One item's failure does not stop the others. A single item is worked on in this thread."""
     results: dict[int, Result | Exception] = {}
 
     def attempt(index: int) -> Callable[[], None]:

@@ -95,5 +95,6 @@ def test_a_full_disk_on_the_host_ends_the_job_in_order(hosts, own_machine):
 def test_a_host_key_that_is_unknown_is_refused(hosts, own_machine):
     (host,), trials = hosts("lab"), Trials(own_machine)
     (host.home / "known_hosts").write_text("")
-    assert "Host key verification failed" in sgxlab(*RUN, status=1).stderr
+    refusal = sgxlab(*RUN, status=1).stderr
+    assert "Host key verification failed" in refusal and "fix: connect once with ssh" in refusal
     assert trials.started == []

@@ -19,14 +19,14 @@ Result = TypeVar("Result")
 
 
 def _on_each_host(
-    inventory: str | None, limit: str | None, work: Callable[["Host"], Result]
+    inventory: str | None, limit: str | None, work: Callable[["Host"], Result], *, in_turn: bool = False
 ) -> Iterator[tuple[str, Result]]:
     """Ends with exit status 1 if any host failed."""
     from sgxlab.lab.inventory import experiment_hosts
     from sgxlab.threads import for_each
 
     hosts = experiment_hosts(inventory, limit)
-    results = for_each(work, hosts)
+    results = [for_each(work, [host])[0] for host in hosts] if in_turn else for_each(work, hosts)
     for host, result in zip(hosts, results, strict=True):
         if isinstance(result, SgxlabError):
             print_error(result)
@@ -112,7 +112,8 @@ def restore(
     def restore_one(host: "Host") -> control.Restored | None:
         return None if control.is_stopped_practice_host(host) else control.restore(host, discard=discard)
 
-    for name, done in _on_each_host(inventory, limit, restore_one):
+    # In turn, because a reboot defers Ctrl-C, which only the main thread can.
+    for name, done in _on_each_host(inventory, limit, restore_one, in_turn=True):
         if done is None:
             say(f"{name}: not running")
             continue

@@ -43,7 +43,7 @@ class Steps:
                 raise BadInput(f"{out} was measured on {min(others)}", "use that host, or another --out")
             experiment = experiment.model_copy(update={"seed": stored.manifest.seed})
         loaded = LoadedExperiment(experiment, dict(self.sources))
-        outcome = run_loaded(loaded, replace(self.options, out=out, only=None))
+        outcome = run_loaded(loaded, replace(self.options, out=out, only=None, only_named=()))
         if outcome.interrupted:
             raise KeyboardInterrupt
         if outcome.errors:

@@ -41,7 +41,8 @@ def _checked(
         else:
             ready[host] = result
     if not ready:
-        raise Unreachable("\n".join(error.cause for error in absent.values()))
+        fix = next((error.fix for error in absent.values() if error.fix), "")
+        raise Unreachable("\n".join(error.cause for error in absent.values()), fix)
     return ready
 
 
