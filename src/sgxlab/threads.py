@@ -3,6 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from sgxlab.errors import SgxlabError
@@ -29,22 +30,19 @@ def for_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     """One item's failure does not stop the others. A single item is worked on in this thread."""
     results: dict[int, Result | Exception] = {}
 
-    def attempt(index: int) -> Callable[[], None]:
-        def run() -> None:
-            try:
-                results[index] = work(items[index])
-            except Exception as failure:
-                results[index] = failure
-
-        return run
+    def attempt(index: int) -> None:
+        try:
+            results[index] = work(items[index])
+        except Exception as failure:
+            results[index] = failure
 
     if threading.current_thread() is threading.main_thread():
         # Polars installs a handler that restarts system calls, under which Ctrl-C would not end a wait.
         signal.signal(signal.SIGINT, signal.default_int_handler)
     if len(items) == 1:
-        attempt(0)()
+        attempt(0)
     else:
-        for ended in [in_background(attempt(index)) for index in range(len(items))]:
+        for ended in [in_background(partial(attempt, index)) for index in range(len(items))]:
             ended.wait()
     ordered: list[Result | SgxlabError] = []
     for index in range(len(items)):

@@ -12,7 +12,7 @@ from sgxlab.executor.lock import held_by
 from sgxlab.executor.model import Job, Json
 from sgxlab.lab import emulated_host
 from sgxlab.lab.connection import Connection
-from sgxlab.lab.control import as_holder
+from sgxlab.lab.control import as_holder, is_stopped_practice_host
 from sgxlab.lab.guest_login import GuestLogin
 from sgxlab.lab.inventory import Host
 from sgxlab.lab.practice import practice_disk, practice_host
@@ -109,7 +109,7 @@ def _console(spool: bytes) -> bytes:
 def take_down(host: Host, *, anyones: bool) -> bool:
     """False if there was no guest."""
     login = GuestLogin(host)
-    if host.practice and practice_host(host.name).pid() is None:
+    if is_stopped_practice_host(host):
         login.forget()
         return False
     connection = Connection(host, privileged=True)
