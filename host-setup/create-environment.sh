@@ -18,5 +18,6 @@ fi
 
 echo "Installing $1 into .venv"
 install=".venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt"
-$install hatchling editables
+# Also setuptools, for packages that come as source: a new environment has none, or one that cannot make a wheel.
+$install hatchling editables setuptools
 $install --no-build-isolation --editable "$1"
