@@ -6,7 +6,7 @@ title: What context switches and TLB misses cost under each paging mode
 rounds: 6
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, thp: always, cpus: 0-1}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   bare-metal: {}
   nested:

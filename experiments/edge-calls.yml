@@ -6,7 +6,7 @@ title: Regular, switchless and hot calls on the host and in a guest
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: on, epc_reserve: 1MiB}
+host: {governor: performance, turbo: off, smt: on, epc_reserve: 1MiB}
 platforms:
   bare-metal: {}
   vm:

@@ -6,7 +6,7 @@ title: AES-128-GCM under nested and shadow paging
 rounds: 15
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, thp: always}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   bare-metal: {}
   nested:

@@ -5,7 +5,7 @@ title: The size of the virtual EPC
 rounds: 6
 seed: 1
 baseline: {epc: 80MiB}
-host: {turbo: off, smt: off, thp: always}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   vm:
     host: {paging: nested}

@@ -7,7 +7,7 @@ title: Evicting a page from the EPC, with 1 to 4 threads
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, thp: always, epc: 94MiB, epc_reserve: 1MiB}
+host: {governor: performance, turbo: off, thp: always, epc: 94MiB, epc_reserve: 1MiB}
 platforms:
   bare-metal: {}
   vm:

@@ -7,7 +7,7 @@ title: Creating and destroying an enclave with a static array
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, thp: always, epc: 94MiB}
+host: {governor: performance, turbo: off, smt: off, thp: always, epc: 94MiB}
 platforms:
   bare-metal: {}
   nested:

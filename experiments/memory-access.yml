@@ -7,7 +7,7 @@ title: Reading and writing 2 KiB outside, across and inside the enclave's edge
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, thp: always}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   bare-metal: {}
   nested:

@@ -7,7 +7,7 @@ title: nginx with TLS in an enclave, at rising rates
 rounds: 6
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, thp: always}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   bare-metal: {}
   nested:

@@ -7,7 +7,7 @@ title: Enclave calls with the conditional L1TF flush
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, l1tf_flush: cond}
+host: {governor: performance, turbo: off, smt: off, l1tf_flush: cond}
 platforms:
   bare-metal:
     host: {thp: always}

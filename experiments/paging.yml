@@ -7,7 +7,7 @@ title: Enclave calls under nested and shadow paging
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off}
+host: {governor: performance, turbo: off, smt: off}
 platforms:
   bare-metal:
     host: {thp: always}

@@ -7,7 +7,7 @@ title: Six workloads for the paging selector
 rounds: 6
 seed: 1
 baseline: shadow
-host: {turbo: off, smt: off, thp: always}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   nested:
     host: {paging: nested}

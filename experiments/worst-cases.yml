@@ -1,12 +1,12 @@
 # Figure 14 of Dinh Ngoc et al., "Everything You Should Know About Intel SGX Performance on
 # Virtualized Systems" (SIGMETRICS 2019).
 #
-# The paper does not give its buffer's size. `cpus` gives the host's threads as many CPUs as the guest's.
+# The paper does not give its buffer's size.
 title: The worst cases of nested paging and of shadow paging
 rounds: 10
 seed: 1
 baseline: bare-metal
-host: {turbo: off, smt: off, thp: always, cpus: 0-1}
+host: {governor: performance, turbo: off, smt: off, thp: always}
 platforms:
   bare-metal: {}
   nested:

@@ -4,7 +4,7 @@ cpu: Core i5-7200U
 method: >-
   The paper used Intel's forks of KVM and QEMU on Linux 4.14, and built with -O0. We use the host's own stack and -O2.
   Its averages over cases are not defined; ours are geometric. Frequency scaling was off there; we turn off turbo and
-  record the governor.
+  set the `performance` governor.
 items:
   - name: Section 1
     title: The cost of an enclave call

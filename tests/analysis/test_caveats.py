@@ -1,5 +1,5 @@
 import pytest
-from support.runs import add_rounds, case, new_run
+from support.runs import add_rounds, add_visit, case, new_run, trial
 
 from sgxlab.analysis.summary import summarize
 
@@ -46,3 +46,10 @@ def test_hardware_counts_on_an_sgx_host_are_labelled_unless_the_enclave_opts_in(
     run = new_run(tmp_path, cases=[case().model_copy(update={"command": command})])
     add_rounds(run, "host", [1], provenance={"host": {"enclave_features": {"sgx1": True}}})
     assert list(caveats(run)) == labels
+
+
+def test_a_platform_that_got_other_cpus_in_a_later_sitting_is_flagged(tmp_path):
+    run = new_run(tmp_path)
+    for round, cpus in enumerate([[0, 1, 2, 3], [2, 3]], 1):
+        add_visit(run, "host", round, trial([1]), provenance={"host": {"allowed_cpus": cpus}})
+    assert caveats(run)["platform changed"].endswith("the CPUs of host.")

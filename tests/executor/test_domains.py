@@ -1,12 +1,13 @@
 import pytest
+from support.machines import tree_with
 
 from sgxlab.executor import domains
 from sgxlab.executor.failures import Failure
 
 
 @pytest.mark.parametrize("vanishes", [True, False])
-def test_a_failed_destroy_matters_only_if_the_guest_is_still_there(monkeypatch, vanishes):
-    running = ["ours"]
+def test_a_failed_destroy_matters_only_if_the_guest_is_still_there(monkeypatch, tmp_path, vanishes):
+    running, tree = ["ours"], tree_with(tmp_path, {"/proc/version": ""})
 
     def virsh(verb, *arguments):
         if verb == "destroy":
@@ -17,8 +18,8 @@ def test_a_failed_destroy_matters_only_if_the_guest_is_still_there(monkeypatch, 
 
     monkeypatch.setattr(domains, "virsh", virsh)
     if vanishes:
-        domains.destroy_if_ours("ours", "run1")
+        domains.destroy_if_ours(tree, "ours", "run1", 0)
         assert running == []
     else:
         with pytest.raises(Failure, match="cannot destroy"):
-            domains.destroy_if_ours("ours", "run1")
+            domains.destroy_if_ours(tree, "ours", "run1", 0)

@@ -3,12 +3,10 @@ from support.machines import tree_with
 
 from sgxlab.executor import proofs
 from sgxlab.executor.domains import parse_counters
-from sgxlab.executor.facts import machine_kind
 from sgxlab.executor.occupants import running_guests
 
 NESTED = {"pf_guest": 0, "invlpg": 0, "pf_fixed": 41072, "exits": 90000}
 SHADOW = {"pf_guest": 18697, "invlpg": 42555, "pf_fixed": 49505, "exits": 300000}
-MIB = 1 << 20
 
 
 @pytest.mark.parametrize(
@@ -24,22 +22,6 @@ MIB = 1 << 20
 )
 def test_paging_is_judged_by_exits_that_only_shadow_paging_takes(mode, counters, status):
     assert proofs.prove_paging(mode, counters)["status"] == status
-
-
-@pytest.mark.parametrize(
-    ("policy", "pages_2m", "huge_mib", "status"),
-    [
-        ("always", 80, 160, "proved"),
-        ("madvise", 80, 160, "proved"),
-        ("always", 0, 0, "mismatch"),
-        ("always", 1, 2, "mismatch"),
-        ("never", 0, 0, "proved"),
-        ("never", 80, 160, "mismatch"),
-    ],
-)
-def test_huge_pages_are_judged_by_what_kvm_mapped(policy, pages_2m, huge_mib, status):
-    backing = {"resident_bytes": 170 * MIB, "huge_bytes": huge_mib * MIB}
-    assert proofs.prove_huge_pages(policy, {"pages_2m": pages_2m, "pages_4k": 9}, backing)["status"] == status
 
 
 def test_counters_are_added_over_the_vcpus():
@@ -59,19 +41,6 @@ def test_a_changed_binary_is_named():
     assert (proof["status"], proof["detail"]) == ("mismatch", "changed since the build: bin/b")
 
 
-@pytest.mark.parametrize(
-    ("hypervisor", "flags", "kind"),
-    [
-        ("", [], "physical"),
-        ("KVMKVMKVM", ["hypervisor"], "virtual"),
-        ("TCGTCGTCGTCG", ["hypervisor"], "emulated"),
-        (None, [], "unknown"),
-    ],
-)
-def test_a_machine_is_physical_only_if_the_cpu_says_so(hypervisor, flags, kind):
-    assert machine_kind(hypervisor, flags) == kind
-
-
 def test_guests_are_found_by_name_whoever_started_them(tmp_path):
     processes = {
         "/proc/10/cmdline": "/usr/bin/qemu-system-x86_64\0-name\0guest=ada,,1,debug-threads=on\0",
@@ -83,15 +52,3 @@ def test_guests_are_found_by_name_whoever_started_them(tmp_path):
     (tmp_path / "proc/12/fd").mkdir()
     (tmp_path / "proc/12/fd/7").symlink_to("anon_inode:kvm-vm")
     assert running_guests(tree) == ["ada,1", "firecracker (process 12)"]
-
-
-def test_the_guests_memory_is_told_from_a_larger_epc():
-    smaps = "".join(
-        f"7f00-7f01 rw-p 0 00:00 0\nSize: {size} kB\nRss: {rss} kB\nAnonHugePages: {huge} kB\nVmFlags: rd wr {flags}\n"
-        for size, rss, huge, flags in [
-            (8192, 0, 0, "pf io dc hg"),
-            (4096, 3072, 2048, "dc hg"),
-            (9999, 4, 0, "mr"),
-        ]
-    )
-    assert proofs.guest_memory_backing(smaps) == {"resident_bytes": 3 * MIB, "huge_bytes": 2 * MIB}

@@ -139,3 +139,21 @@ def test_the_l1tf_flush_is_set_and_put_back(tree, journal):
     assert tree.read(f"{INTEL}/vmentry_l1d_flush") == "always"
     journal.undo_all()
     assert tree.read(f"{INTEL}/vmentry_l1d_flush") == "cond"
+
+
+@pytest.mark.parametrize("mode", ["1", "2"])
+def test_numa_balancing_is_off_unless_named_and_gets_its_mode_back(tree, journal, mode):
+    tree_with(tree.root, {"/proc/sys/kernel/numa_balancing": mode})
+    assert settings.unmet_defaults(settings.read_all(tree), {"numa_balancing": "on"}) == {}
+    settings.apply(tree, journal, settings.unmet_defaults(settings.read_all(tree), {}))
+    assert tree.read("/proc/sys/kernel/numa_balancing") == "0"
+    journal.undo_all()
+    assert tree.read("/proc/sys/kernel/numa_balancing") == mode
+
+
+@pytest.mark.parametrize(("flags", "turbo"), [("est", "off"), ("est ida", None), ("hypervisor", None)])
+def test_turbo_that_the_firmware_turned_off_is_off_though_nothing_controls_it(tmp_path, flags, turbo):
+    assert (
+        settings.read_all(tree_with(tmp_path, {"/proc/cpuinfo": f"flags : fpu {flags}"})).get("turbo")
+        == turbo
+    )

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.cli import sgxlab, write
-from support.machines import lacking, sgx_host
+from support.machines import XEON, lacking, sgx_host
 
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.planning.jobs import JobPlanner
@@ -13,13 +13,6 @@ from sgxlab.runner.manifest import new_manifest
 from sgxlab.workloads import load_experiment
 
 MIB, GIB = 1 << 20, 1 << 30
-XEON = {
-    "description": {"memory": 256 * GIB},
-    "cores": [[cpu, cpu + 8] for cpu in range(8)],
-    "nodes": {0: [0, 1, 2, 3, 8, 9, 10, 11], 1: [4, 5, 6, 7, 12, 13, 14, 15]},
-    "epc_by_node": {0: 64 * GIB, 1: 64 * GIB},
-    "first_epc_section": 64 * GIB,
-}
 
 
 @pytest.fixture
@@ -190,10 +183,13 @@ def test_the_flush_is_not_asked_of_shadow_paging(visit):
     assert visit("{host: {paging: shadow, l1tf_flush: always}}", facts)["settings"] == {"paging": "shadow"}
 
 
-@pytest.mark.parametrize("host", ["{l1tf_flush: never}", "{smt: on}", "{kernel_args: quiet mitigations=off}"])
+@pytest.mark.parametrize(
+    "host",
+    ["{l1tf_flush: never}", "{smt: on}", "{nx_huge_pages: off}", "{kernel_args: quiet mitigations=off}"],
+)
 def test_weakening_the_host_needs_consent(planner, host):
     facts = {
-        "settings": {"paging": "nested", "l1tf_flush": "cond", "smt": "off"},
+        "settings": {"paging": "nested", "l1tf_flush": "cond", "smt": "off", "nx_huge_pages": "on"},
         "description": {"kernel_args": "ro quiet mitigations=off"},
     }
     with pytest.raises(BadInput, match="--allow-insecure"):

@@ -111,3 +111,12 @@ def test_precision_adds_rounds_only_where_they_are_needed():
     assert [rows["wild", "value", side]["rounds"] for side in (1, 2)] == [8, 8]
     assert rows["wild", "value", 2]["warnings"][-1].startswith("precision not reached: After 8 rounds")
     assert "round" not in sgxlab(*RUN).stderr
+
+
+def test_cpus_reaches_beyond_the_affinity_that_the_run_inherited(two_cpus):
+    """As with `isolcpus=`, which takes CPUs out of every process's affinity."""
+    inherited, other = sorted(os.sched_getaffinity(0))[:2]
+    where = f"grep -x 'Cpus_allowed_list:.{other}' /proc/self/status"
+    experiment(f'rounds: 1\nhost: {{cpus: {other}}}\nworkloads: [{{name: where, command: "{where}"}}]')
+    sgxlab(*RUN, preexec_fn=lambda: os.sched_setaffinity(0, {inherited}))
+    assert [attempt.status for attempt in attempts()] == ["ok"]

@@ -23,7 +23,13 @@ def test_the_smallest_file_gets_every_default(load):
 def test_paging_is_the_papers_matrix(load):
     experiment = load(PAGING)
     assert [p.name for p in experiment.platforms] == ["bare-metal", "nested", "nested-no-thp", "shadow"]
-    assert experiment.platforms[2].host == {"paging": "nested", "thp": "never", "turbo": "off", "smt": "off"}
+    assert experiment.platforms[2].host == {
+        "paging": "nested",
+        "thp": "never",
+        "turbo": "off",
+        "smt": "off",
+        "governor": "performance",
+    }
     assert {p.guest for p in experiment.platforms[1:]} == {Guest(vcpus=2, memory=6 << 30, epc=32 << 20)}
     assert (experiment.rounds, len(experiment.cases)) == (10, 16)
     assert Experiment.model_validate_json(experiment.model_dump_json()) == experiment

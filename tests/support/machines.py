@@ -3,6 +3,17 @@
 from sgxlab.executor.tree import Tree
 from sgxlab.planning.survey import Survey
 
+GIB = 1 << 30
+XEON = {
+    "description": {"memory": 256 * GIB},
+    "cores": [[cpu, cpu + 8] for cpu in range(8)],
+    "nodes": {0: [0, 1, 2, 3, 8, 9, 10, 11], 1: [4, 5, 6, 7, 12, 13, 14, 15]},
+    "node_memory": {0: 128 * GIB, 1: 128 * GIB},
+    "epc_by_node": {0: 64 * GIB, 1: 64 * GIB},
+    "first_epc_section": 64 * GIB,
+}
+"""For `sgx_host(**XEON)`: two sockets."""
+
 
 def tree_with(root, files):
     for name, content in files.items():

@@ -15,6 +15,7 @@ _SOFTWARE = {
     "the guest image": ("image_sha256",),
     "QEMU": ("qemu",),
 }
+_OF_A_PLATFORM = {"CPUs": ("host", "allowed_cpus"), "guest's THP policy": ("guest", "thp")}
 # It follows the number of vCPUs.
 _TOPOLOGY_FLAGS = {"ht"}
 
@@ -42,10 +43,26 @@ def _unlike_guests(visits: list[Visit]) -> set[Caveat]:
     return {Caveat(4, "guest CPUs differ", sentence)} if partial else set()
 
 
+def _moved_platforms(visits: list[Visit]) -> set[Caveat]:
+    seen: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for visit in visits:
+        for name, path in _OF_A_PLATFORM.items():
+            if value := _fact(visit.provenance, path):
+                seen[visit.platform, name].add(str(value))
+    changed = ", ".join(
+        f"the {name} of {platform}" for (platform, name), values in sorted(seen.items()) if len(values) > 1
+    )
+    sentence = f"On {visits[0].host}, this differs between visits: {changed}."
+    return {Caveat(4, "platform changed", sentence)} if changed else set()
+
+
 def inconsistencies(visits: Iterable[Visit]) -> dict[str, set[Caveat]]:
     """By host."""
     by_host: dict[str, dict[str, Visit]] = defaultdict(dict)
     for visit in visits:
         by_host[visit.host][visit.id] = visit
     distinct = {host: list(own.values()) for host, own in by_host.items()}
-    return {host: _changed_software(own) | _unlike_guests(own) for host, own in distinct.items()}
+    return {
+        host: _changed_software(own) | _unlike_guests(own) | _moved_platforms(own)
+        for host, own in distinct.items()
+    }

@@ -12,7 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import confinement, enclave_support, facts
+from . import confinement, enclave_support, epc_turnover, facts
+from .failures import Failure
 from .frames import BrokenFrame, Frame, decode, encode, pieces
 from .kernel_log import KernelLog
 from .model import Json
@@ -70,9 +71,19 @@ def _observe(bundle: str, files: list[str]) -> Json:
     }
 
 
+def _await_wipe(epc: int) -> Frame:
+    try:
+        epc_turnover.await_first_wipe(Tree(), epc)
+    except Failure as failure:
+        return Frame({"problem": str(failure)})
+    return Frame({})
+
+
 def _set_up(setup: Json) -> dict[str, str]:
-    if setup.get("thp"):
-        Path(facts.THP_POLICY).write_text(setup["thp"])
+    # A kernel with little memory turns both off.
+    for file, value in ((facts.THP_POLICY, setup.get("thp")), (facts.THP_DEFRAG, setup.get("thp_defrag"))):
+        if value and Path(file).exists():
+            Path(file).write_text(value)
     confinement.confine(setup.get("cpus"), setup.get("numa_node"))
     environment = _become(setup["user"]) if setup["user"] else dict(os.environ)
     return {**environment, "SGXLAB_EPC_BYTES": str(facts.epc_bytes(Tree()) - setup.get("held_epc", 0))}
@@ -109,7 +120,7 @@ class _Runners:
 
 
 def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
-    """The first frame says where things are; each later one asks for a stage, a script or an observation."""
+    """The first frame says where things are; each later one asks for a stage, a script, a wait or an observation."""
 
     def receive() -> Json:
         return decode(lambda count: os.read(incoming, count)).header
@@ -125,6 +136,8 @@ def serve(incoming: int, outgoing: int, log: KernelLog | None = None) -> None:
             return runners.perform(request)
         if "script" in request:
             return _run_as_root(request["script"])
+        if "wipe" in request:
+            return _await_wipe(request["wipe"])
         return Frame(_observe(setup["bundle"], setup["bundle_files"]))
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))

@@ -16,6 +16,7 @@ from .channel import Channel
 from .journal import Journal
 from .leftovers import kill_workloads_under
 from .model import Job, Json, VisitPlan
+from .spreading import spread
 from .tree import Tree
 
 _WIND_DOWN_SECONDS = 60
@@ -80,7 +81,9 @@ def trial_runner_on_host(
         if for_load:
             placement = {"cpus": plan["load_cpus"]}
         channel.ask({"user": job["user"], **files, **placement})
-        yield channel
+        cpus = plan["load_cpus"] if for_load else plan["cpus"] or plan["server_cpus"]
+        with spread(agent.pid, cpus or ()):
+            yield channel
     finally:
         agent.terminate()
         agent.send_signal(signal.SIGCONT)

@@ -54,7 +54,7 @@ def undo(tree: Tree, change: Json) -> None:
     elif change["kind"] == "service":
         run("systemctl", "start", change["name"])
     elif change["kind"] == "guest":
-        domains.destroy_if_ours(change["name"], change["run_id"])
+        domains.destroy_if_ours(tree, change["name"], change["run_id"], change.get("epc", 0))
     elif change["kind"] == "probes":
         tracefs.remove_all_of_ours()
 

@@ -6,6 +6,7 @@ import io
 import socket
 from typing import Any, Iterable
 
+from .epc_turnover import patience
 from .failures import Failure
 from .frames import BrokenFrame, Frame, decode, encode
 from .model import Json, Step, Trial
@@ -57,6 +58,11 @@ class Channel:
 
     def observe(self) -> Json:
         return self.ask({}).header
+
+    def await_wipe(self, epc: int) -> None:
+        reply = self.ask({"wipe": epc}, patience(epc) + _ANSWER_SECONDS).header
+        if "problem" in reply:
+            raise Failure(f"in {self._peer}, {reply['problem']}")
 
     def stage(self, name: str, trial: Trial, arguments: Json, as_root: bool) -> Frame:
         """The trial runner keeps each step's timeout; this one catches a guest that hangs."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
 
@@ -11,10 +12,24 @@ _MASK_WORDS = 16
 _WORD_BITS = 64
 
 
+def move_to(cpus: list[int]) -> None:
+    """Also beyond the inherited affinity, which never has isolated CPUs. Only a container's limits are final."""
+    with contextlib.suppress(OSError):
+        os.sched_setaffinity(0, cpus)
+
+
+def reachable(cpus: list[int]) -> set[int]:
+    inherited = os.sched_getaffinity(0)
+    move_to(cpus)
+    found = os.sched_getaffinity(0)
+    move_to(list(inherited))
+    return found
+
+
 def confine(cpus: list[int] | None, numa_node: int | None) -> None:
     """Failures are left to the proof, which reads both back."""
-    if cpus and set(cpus) & os.sched_getaffinity(0):
-        os.sched_setaffinity(0, cpus)
+    if cpus:
+        move_to(cpus)
     if numa_node is not None:
         mask = (ctypes.c_ulong * _MASK_WORDS)()
         mask[numa_node // _WORD_BITS] = 1 << numa_node % _WORD_BITS

@@ -6,24 +6,43 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from .epc_turnover import await_ending_guests
 from .failures import Failure
 from .tools import virsh
+from .tree import Tree
 
 METADATA_NAMESPACE = "urn:sgxlab:guest"
-_PROVING_COUNTERS = ("exits", "pf_guest", "pf_fixed", "invlpg", "pages_4k", "pages_2m", "pages_1g")
+_PROVING_COUNTERS = (
+    "exits",
+    "pf_guest",
+    "pf_fixed",
+    "invlpg",
+    "pages_4k",
+    "pages_2m",
+    "pages_1g",
+    "nx_lpage_splits",
+)
 
 
-def destroy_if_ours(name: str, run_id: str) -> None:
+def _destroy(name: str, run_id: str) -> None:
     """A name proves nothing: a guest is ours only if its metadata carries the run's id."""
-    if name not in virsh("list", "--name").splitlines():
-        return
     try:
         if re.search(rf"<sgxlab:run [^>]*id=.{re.escape(run_id)}['\"]", virsh("dumpxml", name)):
             virsh("destroy", name)
     except Failure:
-        # A guest ends by itself once its trial runner has, and may have done so just now.
+        # It may never have started. It also ends by itself once its trial runner has.
         if name in virsh("list", "--name").splitlines():
             raise
+
+
+def destroy_if_ours(tree: Tree, name: str, run_id: str, epc: int) -> None:
+    """Returns once its EPC is free. libvirt gives QEMU 40 s to end, and freeing a large EPC takes longer."""
+    try:
+        _destroy(name, run_id)
+    except Failure:
+        await_ending_guests(tree, epc)
+        _destroy(name, run_id)
+    await_ending_guests(tree, epc)
 
 
 def qemu_pid(name: str) -> int:

@@ -9,16 +9,8 @@ from .model import Json
 from .tree import Tree, parse_cpu_list
 
 THP_POLICY = "/sys/kernel/mm/transparent_hugepage/enabled"
+THP_DEFRAG = "/sys/kernel/mm/transparent_hugepage/defrag"
 _CPUS = "/sys/devices/system/cpu"
-_EMULATORS = ("TCGTCGTCGTCG",)
-
-
-def machine_kind(hypervisor: str | None, flags: list[str]) -> str:
-    if hypervisor in _EMULATORS:
-        return "emulated"
-    if hypervisor or "hypervisor" in flags:
-        return "virtual"
-    return "unknown" if hypervisor is None else "physical"
 
 
 def cpu_flags(tree: Tree) -> list[str]:
@@ -34,6 +26,15 @@ def epc_bytes(tree: Tree) -> int:
 def numa_nodes(tree: Tree) -> dict[str, list[int]]:
     files = tree.glob("/sys/devices/system/node/node*/cpulist")
     return {re.findall(r"node(\d+)", file)[-1]: parse_cpu_list(tree.read(file)) for file in files}
+
+
+def node_memory(tree: Tree) -> dict[str, int]:
+    reports = "\n".join(tree.read(file) or "" for file in tree.glob("/sys/devices/system/node/node*/meminfo"))
+    return {node: int(size) << 10 for node, size in re.findall(r"Node (\d+) MemTotal: +(\d+) kB", reports)}
+
+
+def isolated_cpus(tree: Tree) -> list[int]:
+    return parse_cpu_list(tree.read(f"{_CPUS}/isolated"))
 
 
 def cores(tree: Tree) -> list[list[int]]:
@@ -65,4 +66,5 @@ def describe(tree: Tree) -> Json:
         "kernel_args": tree.read("/proc/cmdline"),
         "clock_source": tree.read("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
         "thp": tree.choice(THP_POLICY),
+        "thp_defrag": tree.choice(THP_DEFRAG),
     }

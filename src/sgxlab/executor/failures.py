@@ -24,8 +24,8 @@ class Held(Refusal):
     state = "held"
 
 
-class HostRebooted(Refusal):
-    """The job was planned for an earlier boot."""
+class SurveyOutdated(Refusal):
+    """The job was planned before a reboot or an upgrade. The controller treats the host as lost, and asks again."""
 
     state = "rebooted"
 

@@ -17,6 +17,7 @@ from .journal import Journal
 from .model import GuestPlan, Job
 from .sockets import short_address
 from .tools import run, virsh
+from .tree import Tree
 
 QEMU_USER = "libvirt-qemu"
 _GUEST_USER = "sgxlab"
@@ -66,7 +67,7 @@ def create(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal) -> Non
     definition = job_folder / "domain.xml"
     definition.write_text(plan["xml"], encoding="utf-8")
     shutil.chown(folder, QEMU_USER)
-    journal.make({"kind": "guest", "name": plan["name"], "run_id": job["run_id"]})
+    journal.make({"kind": "guest", "name": plan["name"], "run_id": job["run_id"], "epc": plan["epc"]})
     try:
         # libvirt has allocated the EPC before a guest runs, so one that only holds EPC never has to.
         virsh("create", str(definition), *(["--paused"] if plan["role"] == "holder" else []))
@@ -110,7 +111,7 @@ def _boot(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal, stack: 
             if not attempts_left:
                 raise
             print(f"starting {plan['name']} again: {failure.cause}", flush=True)
-            domains.destroy_if_ours(plan["name"], job["run_id"])
+            domains.destroy_if_ours(Tree(), plan["name"], job["run_id"], plan["epc"])
             shutil.rmtree(plan["folder"])
         else:
             return channel
@@ -128,6 +129,9 @@ def trial_runner_in_guest(plan: GuestPlan, job: Job, job_folder: Path, journal: 
                 "bundle": str(payload / "bundle") if job["bundle"] else None,
                 "bundle_files": list(bundle.files_for(job)),
                 "thp": plan["thp"],
+                "thp_defrag": plan["thp_defrag"],
             }
         )
+        if plan["epc"]:
+            channel.await_wipe(plan["epc"])
         yield channel

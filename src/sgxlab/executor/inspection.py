@@ -6,15 +6,15 @@ import os
 import time
 from pathlib import Path
 
-from . import bundle, domains, facts, proofs, settings, sgx_proofs
+from . import bundle, domains, facts, guest_memory, proofs, settings, sgx_proofs, upgrades
 from .channel import Channel
 from .durable import read_json
-from .model import GuestPlan, Job, Json, VisitPlan
+from .model import GuestPlan, Job, Json, VisitPlan, guests_of
 from .occupants import Occupants, occupants
 from .settings.interrupts import affinities
 from .tree import Tree
 
-_SHOWN_BY_THE_HOST = ("settings", "paging", "thp", "pinning", "neighbour", "host_epc")
+_SHOWN_BY_THE_HOST = ("settings", "paging", "thp", "ksm", "pinning", "neighbour", "host_epc")
 
 
 def _sharing_warning(others: Occupants) -> dict[str, str]:
@@ -28,6 +28,7 @@ class Inspection:
     def __init__(self, plan: VisitPlan, job: Job, tree: Tree, applied: dict[str, str]) -> None:
         self._plan = plan
         self._tree = tree
+        self._has_root = bool(job["user"])
         self._bundle = read_json(Path(job["bundle"], "bundle.json")) if job["bundle"] else None
         self._bundle_files = bundle.files_for(job)
         unnamed = {
@@ -50,9 +51,7 @@ class Inspection:
 
     def _report(self, seen: Json) -> Json:
         guest, company = self._plan["guest"], self._plan["company"]
-        qemu = {
-            plan["name"]: domains.qemu_pid(plan["name"]) for plan in [*company, *([guest] if guest else [])]
-        }
+        qemu = {plan["name"]: domains.qemu_pid(plan["name"]) for plan in guests_of(self._plan)}
         others = occupants(self._tree, list(qemu.values()))
         host = self._describe_host(facts.describe(self._tree) if guest else seen["machine"], others)
         now = settings.read_all(self._tree)
@@ -61,13 +60,17 @@ class Inspection:
         found += [
             self._prove_neighbour(plan, qemu[plan["name"]]) for plan in company if plan["role"] != "holder"
         ]
-        provenance, warnings = {"host": host}, _sharing_warning(others)
+        provenance = {"host": host}
+        warnings = {**_sharing_warning(others), **self._control_warning(now)}
+        if upgrades.is_started_by_timer(self._tree):
+            warnings["upgrade under way"] = "apt's daily job was running on the host."
         if self._bundle:
             found.append(proofs.prove_bundle(self._bundle_files, seen["bundle"]))
             provenance["bundle"] = self._bundle
         if guest:
             found += self._prove_guest(guest, qemu[guest["name"]], seen["machine"])
             provenance["guest"] = seen["machine"]
+            warnings.update(guest_memory.split_warning(next(one for one in found if one["name"] == "thp")))
             warnings.update(
                 sgx_proofs.feature_warning(host["enclave_features"], seen["machine"]["enclave_features"])
             )
@@ -75,6 +78,13 @@ class Inspection:
             where = seen["machine"]["allowed_cpus"], seen["machine"]["memory_nodes"]
             found.append(proofs.prove_placement(self._plan["cpus"], self._plan["numa_node"], *where))
         return {"proofs": found, "settings": now, "provenance": provenance, "warnings": warnings}
+
+    def _control_warning(self, now: dict[str, str]) -> dict[str, str]:
+        left = ", ".join(
+            f"{name} stayed {now[name]}" for name in settings.unmet_defaults(now, self._plan["settings"])
+        )
+        why = "Someone else's guest was running" if self._has_root else "The run had no root"
+        return {"not controlled": f"{why}, so {left}."} if left else {}
 
     def _describe_host(self, description: Json, others: Occupants) -> Json:
         host = {**description, "epc_left_to_host": description["epc"] - others.held_epc}
@@ -95,15 +105,19 @@ class Inspection:
 
     def _prove_guest(self, guest: GuestPlan, qemu: int, machine: Json) -> list[Json]:
         counters = domains.kvm_counters(guest["name"])
-        backing = proofs.guest_memory_backing(self._tree.read(f"/proc/{qemu}/smaps") or "")
+        backing = guest_memory.backing_of(self._tree.read(f"/proc/{qemu}/smaps") or "")
         threads = proofs.thread_affinities(self._tree, qemu)
+        paging, thp = self._expected.get("paging", "unknown"), self._expected.get("thp", "never")
         found = [
-            proofs.prove_paging(self._expected.get("paging", "unknown"), counters),
-            proofs.prove_huge_pages(self._expected.get("thp", "never"), counters, backing),
+            proofs.prove_paging(paging, counters),
+            guest_memory.prove_huge_pages(thp, paging, counters, backing, guest["epc"]),
+            guest_memory.prove_unmerged(backing),
             proofs.prove_pinning(guest["cpus"], threads.vcpus),
         ]
         if self._plan["cpus"]:
-            nodes = proofs.bound_nodes(self._tree.read(f"/proc/{qemu}/numa_maps") or "")
+            # Reading it walks all of the guest's memory.
+            policies = None if self._plan["numa_node"] is None else self._tree.read(f"/proc/{qemu}/numa_maps")
+            nodes = proofs.bound_nodes(policies or "")
             found.append(
                 proofs.prove_placement(self._plan["cpus"], self._plan["numa_node"], threads.all, nodes)
             )

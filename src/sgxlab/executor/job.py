@@ -7,18 +7,18 @@ import os
 import time
 import traceback
 from collections import deque
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from . import places, settings
+from . import places, settings, upgrades
 from .cancellation import Cancellation
 from .disturbances import Disturbances
 from .durable import read_json, write_json
-from .failures import Cancelled, Failure, HostRebooted, Refusal, from_os_error
+from .failures import Cancelled, Failure, Refusal, SurveyOutdated, from_os_error
 from .job_folder import JobFolder
 from .journal import Journal
 from .lock import host_lock
-from .model import Job, Json, VisitPlan
+from .model import Job, Json, VisitPlan, epc_of_guests
 from .occupants import refuse_change_under, running_guests
 from .rendezvous import Rendezvous
 from .streaks import Streaks
@@ -26,17 +26,26 @@ from .tree import Tree
 from .visit import Surroundings, Visit
 
 _SECONDS_TO_STOP, _SECONDS_TO_RESTORE = 2, 60
+_SECONDS_TO_FREE_A_GIB = 1
 
 
 def _seconds_to_give_back(job: Job) -> int:
     changes = any(plan["settings"] or plan["guest"] or plan["company"] for plan in job["visits"])
     winds_down = any(trial["teardown"] or trial["service"] for trial in job["trials"].values())
-    return _SECONDS_TO_RESTORE if changes or winds_down else _SECONDS_TO_STOP
+    freeing = _SECONDS_TO_FREE_A_GIB * max(map(epc_of_guests, job["visits"]), default=0) >> 30
+    return _SECONDS_TO_RESTORE + freeing if changes or winds_down else _SECONDS_TO_STOP
+
+
+def _may_use_apt(job: Job) -> bool:
+    """A workload with root may install a package, and so may whoever works beside a hands-on guest."""
+    return any(trial["root"] for trial in job["trials"].values()) or any(
+        plan["hold"] for plan in job["visits"]
+    )
 
 
 def _check_host(job: Job, tree: Tree, journal: Journal) -> None:
     if job["boot_id"] != tree.boot_id():
-        raise HostRebooted("the host has rebooted since it was surveyed", "run the same command again")
+        raise SurveyOutdated("the host has rebooted since it was surveyed", "run the same command again")
     if job["user"]:
         journal.undo_all()
     elif journal.pending():
@@ -57,6 +66,7 @@ class _Visits:
         self._rendezvous = rendezvous
         self._cancellation = cancellation
         self._attached = True
+        self._changes_for_the_job = len(around.journal.pending())
 
     def make_all(self) -> None:
         plans = deque(self._around.job["visits"])
@@ -90,7 +100,7 @@ class _Visits:
         finally:
             try:
                 if self._around.job["user"]:
-                    self._around.journal.undo_all()
+                    self._around.journal.undo_all(but_first=self._changes_for_the_job)
             finally:
                 visit.publish()
         self._attached = self._rendezvous.wake_controllers()
@@ -103,8 +113,12 @@ def _hold_and_visit(job: Job, folder: JobFolder, rendezvous: Rendezvous, cancell
     journal = Journal(places.JOURNAL, tree)
     if job["until"] is not None:
         cancellation.after(job["until"] - time.time() - _seconds_to_give_back(job))
-    with host_lock(lock, job["holder"]), closing(Disturbances(lock)) as disturbances:
+    with host_lock(lock, job["holder"]), closing(Disturbances(lock)) as disturbances, ExitStack() as stack:
         _check_host(job, tree, journal)
+        if job["user"]:
+            stack.callback(journal.undo_all)
+            with cancellation.allowed():
+                stack.enter_context(upgrades.kept_away(tree, journal, by_hand_too=not _may_use_apt(job)))
         around = Surroundings(job, folder, tree, journal, disturbances, Streaks())
         _Visits(around, rendezvous, cancellation).make_all()
 

@@ -29,23 +29,24 @@ class Journal:
         for change in wanted:
             changes.apply(self._tree, change)
 
-    def undo_all(self) -> None:
+    def undo_all(self, but_first: int = 0) -> None:
         """Newest first. A change that cannot be undone stays in the journal and does not stop the others."""
         remaining = self.pending()
         problems = []
-        for index in reversed(range(len(remaining))):
+        for index in reversed(range(but_first, len(remaining))):
             try:
                 changes.undo(self._tree, remaining[index])
                 del remaining[index]
             except Failure as failure:
                 problems.append(str(failure))
-        if problems:
+        if remaining:
             self._save(remaining)
+        else:
+            self._file.unlink(missing_ok=True)
+        if problems:
             raise Refusal(
                 f"the host is not fully restored: {'; '.join(problems)}", "then run `sgxlab restore`"
             )
-        if self._file.exists():
-            self._file.unlink()
 
     def _save(self, entries: list[Json]) -> None:
         write_json(self._file, {"boot_id": self._tree.boot_id(), "changes": entries})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shlex
 import subprocess
@@ -13,13 +12,15 @@ from pathlib import Path
 
 from . import places
 from .durable import write_json
+from .epc_turnover import patience
 from .failures import Failure
 from .job_folder import JobFolder, this_machine
 from .leftovers import remove_tree
-from .model import Job
+from .model import Job, epc_of_guests
 from .tools import SYSTEM_PATH, run
+from .tree import Tree
 
-_START_SECONDS = 300
+_START_SECONDS, _STOP_SECONDS = 300, 600
 
 
 def _unit(folder: Path) -> str:
@@ -39,7 +40,7 @@ def launch(folder: JobFolder, job: Job, archive: Path, attachment: Path, privile
         except BaseException:
             remove_tree(folder.path)
             raise
-        _detach(folder.path, privileged)
+        _detach(folder.path, job, privileged)
 
 
 def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> None:
@@ -68,7 +69,7 @@ def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> Non
     os.umask(0o022)
 
 
-def _detach(folder: Path, privileged: bool) -> None:
+def _detach(folder: Path, job: Job, privileged: bool) -> None:
     executor = [sys.executable, "-I", "-S", str(folder / places.ARCHIVE)]
     log = folder / "executor.log"
     if _under_systemd(privileged):
@@ -76,7 +77,11 @@ def _detach(folder: Path, privileged: bool) -> None:
             "ExecStopPost": shlex.join([*executor, "restore"]),
             # Only the executor is asked to stop; it ends its workloads and restores the host itself.
             "KillMode": "mixed",
-            "TimeoutStopSec": "600",
+            "TimeoutStopSec": str(
+                _STOP_SECONDS + patience(max(map(epc_of_guests, job["visits"]), default=0))
+            ),
+            # Keeps needrestart, which follows Ubuntu's upgrades, from restarting it.
+            "RefuseManualStop": "yes",
             "Delegate": "yes",
             "OOMPolicy": "continue",
             "TasksMax": "infinity",
@@ -104,10 +109,8 @@ def _detach(folder: Path, privileged: bool) -> None:
 
 def await_cleanup(folder: Path, privileged: bool) -> None:
     """Returns once the unit's ExecStopPost has replayed the journal."""
-    if _under_systemd(privileged):
-        # The unit is usually gone already, which systemctl calls an error.
-        with contextlib.suppress(Failure):
-            run("systemctl", "stop", _unit(folder), timeout=900)
+    while _under_systemd(privileged) and Tree().runs_service(_unit(folder)):
+        time.sleep(0.05)
 
 
 def is_shutting_down() -> bool:

@@ -89,6 +89,7 @@ class GuestPlan(TypedDict):
     """The host CPUs that each vCPU may run on."""
     epc: int
     thp: str | None
+    thp_defrag: str | None
     invariant_tsc: bool
     boot_timeout: float
     boot_attempts: int
@@ -103,7 +104,7 @@ class VisitPlan(TypedDict):
     numa_node: int | None
     guest: GuestPlan | None
     company: list[GuestPlan]
-    """Our other guests, started first."""
+    """Our other guests."""
     epc_for_guests: int
     """What guests may hold in all, other people's too."""
     epc_left_to_host: int | None
@@ -138,3 +139,11 @@ class Job(TypedDict):
     """How to reach the load generator."""
     trials: dict[str, Trial]
     visits: list[VisitPlan]
+
+
+def guests_of(plan: VisitPlan) -> list[GuestPlan]:
+    return [*plan["company"], *([plan["guest"]] if plan["guest"] else [])]
+
+
+def epc_of_guests(plan: VisitPlan) -> int:
+    return sum(guest["epc"] for guest in guests_of(plan))

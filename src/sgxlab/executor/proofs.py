@@ -12,7 +12,6 @@ from .tree import Tree, parse_cpu_list
 _SHADOW_ONLY_COUNTERS = ("pf_guest", "invlpg")
 _SHADOW_AT_LEAST = 1000
 _NESTED_AT_MOST = 100
-_HUGE_SHARE_AT_LEAST = 0.5
 # A busy neighbour may have to share its CPUs with the measured guest.
 _BUSY_FROM = 0.15
 
@@ -41,38 +40,6 @@ def prove_paging(mode: str, counters: dict[str, int]) -> Json:
     seen = "shadow" if events >= _SHADOW_AT_LEAST else "nested" if events <= _NESTED_AT_MOST else None
     detail = f"KVM handled {counters['pf_guest']:,} guest page faults and {counters['invlpg']:,} INVLPGs"
     return proof("paging", mode, None if seen is None else seen == mode, detail, evidence)
-
-
-def guest_memory_backing(smaps: str) -> dict[str, int]:
-    """Resident and huge bytes of the guest's RAM: the largest mapping, the EPC aside, with huge pages advised."""
-    mappings = [
-        {name: int(size) * 1024 for name, size in re.findall(r"^(\w+): +(\d+) kB$", mapping, re.MULTILINE)}
-        for mapping, flags in re.findall(r"(.*?)^VmFlags:([^\n]*)", smaps, re.DOTALL | re.MULTILINE)
-        if {"hg", "dc", "pf"} & set(flags.split()) == {"hg", "dc"}
-    ]
-    if not mappings:
-        return {}
-    ram = max(mappings, key=lambda mapping: mapping["Size"])
-    return {"resident_bytes": ram["Rss"], "huge_bytes": ram["AnonHugePages"]}
-
-
-def prove_huge_pages(policy: str, counters: dict[str, int], backing: dict[str, int]) -> Json:
-    """QEMU advises huge pages for the guest's RAM, so `madvise` means on."""
-    evidence = {name: count for name, count in counters.items() if name.startswith("pages_")}
-    evidence.update(backing)
-    if "pages_2m" not in counters or policy not in ("always", "madvise", "never"):
-        return proof(
-            "thp", policy, None, "KVM's counters are not available, or the policy differs by size", evidence
-        )
-    huge = counters["pages_2m"] + counters.get("pages_1g", 0)
-    detail = f"KVM maps {huge:,} huge and {counters.get('pages_4k', 0):,} small pages"
-    if policy == "never":
-        return proof("thp", policy, huge == 0 and not backing.get("huge_bytes"), detail, evidence)
-    if not backing.get("resident_bytes"):
-        return proof("thp", policy, huge > 0, detail, evidence)
-    share = backing["huge_bytes"] / backing["resident_bytes"]
-    detail += f"; huge pages back {share:.0%} of the guest's resident memory"
-    return proof("thp", policy, huge > 0 and share >= _HUGE_SHARE_AT_LEAST, detail, evidence)
 
 
 class Threads(NamedTuple):

@@ -33,6 +33,10 @@ class Tree:
         lines = (line.partition(":") for line in reversed((self.read(name) or "").splitlines()))
         return {key.strip(): value.strip() for key, _, value in lines}
 
+    def runs_service(self, unit: str) -> bool:
+        """From the start of systemd's first command for it until the last has ended."""
+        return self.path(f"/run/systemd/units/invocation:{unit}").is_symlink()
+
     def boot_id(self) -> str:
         return self.read("/proc/sys/kernel/random/boot_id") or ""
 

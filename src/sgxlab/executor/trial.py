@@ -7,7 +7,7 @@ import os
 import re
 import time
 
-from . import kernel_probes, packages
+from . import confinement, kernel_probes, packages
 from .counters import WorkloadWatch
 from .failures import Failure
 from .frames import Frame
@@ -100,8 +100,9 @@ class TrialRunner:
 
     def _serve(self, start: Step, address: str, port: int, cpus: list[int] | None) -> Json:
         own, log = os.sched_getaffinity(0), self._space.server_log
-        allowed = own & set(cpus or own) or own
-        os.sched_setaffinity(0, allowed)
+        if cpus:
+            confinement.move_to(cpus)
+        allowed = os.sched_getaffinity(0)
         try:
             with log.open("wb") as output:
                 started = time.perf_counter()

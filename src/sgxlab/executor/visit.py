@@ -7,12 +7,13 @@ import time
 from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
 
-from . import guest, proofs, settings
+from . import facts, guest, proofs, settings
 from .bare_metal import trial_runner_on_host
 from .channel import Channel
 from .conductor import Conductor, Stage, failed_trial
 from .disturbances import Disturbances
 from .durable import write_json
+from .epc_turnover import await_first_wipe
 from .failures import Cancelled, Failure, Refusal, from_os_error, is_full_disk
 from .frames import Frame
 from .inspection import Inspection
@@ -20,7 +21,7 @@ from .job_folder import JobFolder
 from .journal import Journal
 from .kernel_log import KernelLog
 from .load import GUEST_ADDRESS_SCRIPT, trial_runner_on_generator
-from .model import Job, Json, VisitPlan
+from .model import Job, Json, VisitPlan, epc_of_guests
 from .occupants import occupants, refuse_change_under, refuse_epc_overcommit
 from .spool import Spool
 from .streaks import Streaks
@@ -107,8 +108,7 @@ class Visit:
         self._spool.append(Frame({**ending, "calls": self._around.disturbances.new()}, console))
 
     def _measure(self) -> None:
-        self._make_way()
-        wanted = self._plan["settings"]
+        wanted = self._make_way()
         self._omitted = settings.apply(self._tree, self._journal, wanted, self._job["allow_fallback"])
         applied = {name: value for name, value in wanted.items() if name not in self._omitted}
         inspection = Inspection(self._plan, self._job, self._tree, applied)
@@ -148,31 +148,37 @@ class Visit:
             raise _TargetLost(lost)
         self._finished += 1
 
-    def _make_way(self) -> None:
-        plan = self._plan
-        to_change = settings.differing(settings.read_all(self._tree), plan["settings"])
-        epc = sum(one["epc"] for one in [*plan["company"], *([plan["guest"]] if plan["guest"] else [])])
-        if to_change or epc:
+    def _make_way(self) -> dict[str, str]:
+        """Returns the settings to apply. A default is no reason to refuse a run, so it gives way to others' guests."""
+        plan, current = self._plan, settings.read_all(self._tree)
+        to_change, epc = settings.differing(current, plan["settings"]), epc_of_guests(plan)
+        defaults = settings.unmet_defaults(current, plan["settings"]) if self._job["user"] else {}
+        if to_change or epc or defaults:
             others = occupants(self._tree)
             refuse_change_under(others.guests, to_change)
             refuse_epc_overcommit(others, plan["epc_for_guests"], epc)
+            defaults = {} if others.guests else defaults
+        return {**defaults, **plan["settings"]}
 
     def _start(self, stack: ExitStack) -> Channel:
-        context = self._job, self._folder, self._journal
-        busy = []
+        """Neighbours come last, so that they cannot take the EPC of the measured guest's node."""
+        context, measured = (self._job, self._folder, self._journal), self._plan["guest"]
+        await_first_wipe(self._tree, facts.epc_bytes(self._tree))
         for plan in self._plan["company"]:
             if plan["role"] == "holder":
                 guest.create(plan, *context)
-                continue
-            neighbour = stack.enter_context(guest.trial_runner_in_guest(plan, *context))
-            if plan["role"] == "busy":
-                busy.append(neighbour)
-        if self._plan["guest"]:
-            channel = stack.enter_context(guest.trial_runner_in_guest(self._plan["guest"], *context))
+        if measured:
+            channel = stack.enter_context(guest.trial_runner_in_guest(measured, *context))
         else:
             channel = stack.enter_context(trial_runner_on_host(self._plan, *context))
-        for neighbour in busy:
-            neighbour.run_as_root(_BUSY_LOOP)
+        neighbours = [
+            (plan["role"], stack.enter_context(guest.trial_runner_in_guest(plan, *context)))
+            for plan in self._plan["company"]
+            if plan["role"] != "holder"
+        ]
+        for role, neighbour in neighbours:
+            if role == "busy":
+                neighbour.run_as_root(_BUSY_LOOP)
         return channel
 
     def _stage(self, target: Channel, stack: ExitStack) -> Stage:

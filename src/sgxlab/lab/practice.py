@@ -27,10 +27,14 @@ def _role_packages(role: str) -> list[str]:
     return list(defaults[f"{role}_packages"])
 
 
+def preinstalled_packages() -> tuple[str, ...]:
+    """Those that site.yml would install, which takes many times longer under emulation."""
+    return tuple(package for role in _PREINSTALLED_ROLES for package in _role_packages(role))
+
+
 def practice_disk() -> Disk:
-    packages = tuple(package for role in _PREINSTALLED_ROLES for package in _role_packages(role))
     script = assets.path("host-setup/practice-host/configure.sh")
-    return debian_disk(Recipe("practice-host", "trixie", packages, script))
+    return debian_disk(Recipe("practice-host", "trixie", preinstalled_packages(), script))
 
 
 @contextmanager

@@ -26,6 +26,8 @@ def _weakenings(wanted: Mapping[str, str], current: Mapping[str, str]) -> Iterat
         yield f"l1tf_flush: {flush}"
     if wanted.get("smt") == "on" and current.get("smt") == "off":
         yield "smt: on, where the host has it off"
+    if wanted.get("nx_huge_pages") == "off" and current.get("nx_huge_pages") == "on":
+        yield "nx_huge_pages: off, where the host has it on"
     for argument in wanted.get("kernel_args", "").split():
         # The kernel drops double quotes, and takes - and _ in a parameter's name for the same.
         if _WEAKENING_ARGUMENT.fullmatch(argument.replace("-", "_").replace('"', "")):

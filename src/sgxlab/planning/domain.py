@@ -31,7 +31,8 @@ class Domain:
     invariant_tsc: bool
     direct_boot_arguments: str | None
     """The kernel's arguments when it is started without the image's bootloader."""
-    thp: str | None = None
+    thp: str | None
+    thp_defrag: str | None
 
     @property
     def epc(self) -> int:

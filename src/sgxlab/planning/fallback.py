@@ -1,6 +1,6 @@
 """What a host can give of what an experiment asks. The rest is refused, or left out and recorded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.executor.tree import parse_cpu_list
@@ -16,6 +16,10 @@ ON_HARDWARE = ("sgx", "gramine-sgx")
 _PLACEMENT = ("cpus", "numa_node")
 _EPC = ("host_epc", "epc_reserve")
 _BOOT = tuple(setting.name for setting in BOOT_SETTINGS)
+_CAN_SCALE = {"est", "hwp", "hw_pstate"}
+_FIRMWARE_SCALES = {
+    "frequency left to the firmware": "The host's kernel has no governor, so its firmware may scale the frequency."
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Conditions:
     host: dict[str, str]
     virtual_epc: bool
     omissions: list[str]
+    warnings: dict[str, str] = field(default_factory=dict)
 
     @property
     def switches(self) -> dict[str, str]:
@@ -117,9 +122,16 @@ def conditions(platform: Platform, survey: Survey, allow_fallback: bool) -> Cond
     _require_kvm(platform, survey)
     given: dict[str, str] = {}
     lacking: dict[str, str] = {}
+    warnings: dict[str, str] = {}
     for name, value in platform.host.items():
         # Without EPT there is nothing for the flush to guard, and KVM turns it off.
         if name == "l1tf_flush" and given.get("paging", survey.settings.get("paging")) == "shadow":
+            continue
+        # It asks that the kernel not scale the frequency, and here it does not.
+        if (name, value) == ("governor", "performance") and name not in survey.settings:
+            warnings |= (
+                _FIRMWARE_SCALES if survey.machine == "physical" and _CAN_SCALE & set(survey.flags) else {}
+            )
             continue
         if reason := _why_not(name, value, given, survey):
             lacking[f"{name}: {platform.labels.get(name, value)}"] = reason
@@ -132,7 +144,8 @@ def conditions(platform: Platform, survey: Survey, allow_fallback: bool) -> Cond
         listed = "; ".join(f"{what} ({why.rstrip('.')})" for what, why in lacking.items())
         fix = f"see `sgxlab doctor`, remove that from the experiment, {_OR_FALL_BACK}"
         raise SgxlabError(f"the host cannot give {platform.name} this: {listed}", fix)
-    return Conditions(given, obstacle is None, [omission(what, why) for what, why in lacking.items()])
+    omissions = [omission(what, why) for what, why in lacking.items()]
+    return Conditions(given, obstacle is None, omissions, warnings)
 
 
 def omission(what: str, why: str) -> str:

@@ -1,13 +1,13 @@
 """The guests of one platform on one host: the measured one, its neighbours, and those that only hold EPC."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sgxlab.executor.model import GuestPlan
 from sgxlab.planning.domain import Domain
 from sgxlab.planning.epc import Shares, sections, share_epc
 from sgxlab.planning.fallback import Conditions
-from sgxlab.planning.placement import Seat, check_memory, home_node, seats, usable_cpus
+from sgxlab.planning.placement import Area, Seat, check_memory, seats, usable_cpus
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Guest
 from sgxlab.spec.values import MIB
@@ -31,6 +31,7 @@ class Guests:
 def plan_guests(
     guest: Guest | None,
     given: Conditions,
+    area: Area,
     survey: Survey,
     run_id: str,
     practice: bool,
@@ -39,7 +40,7 @@ def plan_guests(
     host, record = given.host, survey.provisioned or {}
     if guest and not given.virtual_epc:
         guest = guest.model_copy(update={"epc": None, "neighbour_epc": None})
-    shares = share_epc(guest, host, survey.epc_by_node, home_node(host, survey))
+    shares = share_epc(guest, host, survey.epc_by_node, area.home)
 
     def domain(suffix: str, role: str, memory: int, epc: int, seat: Seat) -> Domain:
         return Domain(
@@ -51,12 +52,14 @@ def plan_guests(
             epc_sections=sections(epc, survey.first_epc_section),
             cpus=[seat.roaming or [cpu] for cpu in seat.vcpus],
             emulator_cpus=seat.emulator,
-            numa_node=int(host["numa_node"]) if "numa_node" in host and role != "holder" else None,
+            numa_node=seat.node,
             network=record.get("network") if role == "measured" else None,
             stack=survey.stack,
             emulator=record.get("qemu"),
             invariant_tsc="nonstop_tsc" in survey.flags,
             direct_boot_arguments=_MINIMAL_BOOT if practice else None,
+            thp=(guest and guest.thp) or survey.description.get("thp"),
+            thp_defrag=survey.description.get("thp_defrag"),
         )
 
     company = []
@@ -69,7 +72,7 @@ def plan_guests(
     (seat, epc), *neighbours = zip(seats(guest, host, survey, load), shares.guests, strict=True)
     for number, (its_seat, its_epc) in enumerate(neighbours, 1):
         company.append(domain(f"-neighbour{number}", guest.neighbour_load, guest.memory, its_epc, its_seat))
-    return Guests(replace(domain("", "measured", guest.memory, epc, seat), thp=guest.thp), company, shares)
+    return Guests(domain("", "measured", guest.memory, epc, seat), company, shares)
 
 
 def guest_plan(domain: Domain) -> GuestPlan:
@@ -84,6 +87,7 @@ def guest_plan(domain: Domain) -> GuestPlan:
         "cpus": domain.cpus,
         "epc": domain.epc,
         "thp": domain.thp,
+        "thp_defrag": domain.thp_defrag,
         "invariant_tsc": domain.invariant_tsc,
         "boot_timeout": _EMULATED_BOOT_SECONDS if emulated else _BOOT_SECONDS,
         "boot_attempts": _EMULATED_BOOTS if emulated else 1,

@@ -7,12 +7,14 @@ from functools import cached_property
 from sgxlab import workloads
 from sgxlab.errors import BadInput
 from sgxlab.executor.model import ADDRESS, Job, Json, Trial, VisitPlan
+from sgxlab.executor.settings import unmet_defaults
 from sgxlab.planning.consent import require_consent
+from sgxlab.planning.counterparts import guest_to_match, with_guest_thp
 from sgxlab.planning.fallback import ON_HARDWARE, choose_runtime, conditions
 from sgxlab.planning.guests import guest_plan, plan_guests
 from sgxlab.planning.only import narrowed
 from sgxlab.planning.owed import OwedVisit, Trials
-from sgxlab.planning.placement import Sides, named_cpus, sides
+from sgxlab.planning.placement import Sides, bare_metal_area, beyond_one_node, guest_area, sides
 from sgxlab.planning.survey import Finding, Survey
 from sgxlab.spec.experiment import Case, Experiment, Frozen, Guest, Platform
 from sgxlab.store.records import Machine, Manifest
@@ -41,6 +43,11 @@ class Label(Frozen):
 _SHARED_CPUS = {
     "load on the server's CPUs": "The host has no core to spare, so client and server took turns."
 }
+
+
+def _spanning(too_large: list[str]) -> dict[str, str]:
+    sentence = f"The guest has more {' and '.join(too_large)} than a NUMA node, so it spans nodes."
+    return {"guest spans nodes": sentence} if too_large else {}
 
 
 def needs_bundle(experiment: Experiment) -> bool:
@@ -96,6 +103,14 @@ class JobPlanner:
             and any(needs.get(need) for need in finding.needed_for)
             and not all(finding.check in platform.host for platform in platforms)
         ]
+
+    def uncontrolled(self) -> list[str]:
+        """What a run with root would keep out of its timings, and this one cannot."""
+        left = [
+            f"{name} stays {self.survey.settings[name]}" for name in unmet_defaults(self.survey.settings, {})
+        ]
+        timers = [f"{timer} may start an upgrade" for timer in self.survey.upgrade_timers[-1:]]
+        return [] if self.privileged else left + timers
 
     def job(self, owed: list[OwedVisit], token: str, holder: str) -> Job:
         runtimes = self._runtimes()
@@ -154,6 +169,14 @@ class JobPlanner:
         return any(workloads.needs_of(case).serves for case in self.manifest.experiment.cases)
 
     @cached_property
+    def _platforms(self) -> dict[str, Platform]:
+        return {platform.name: platform for platform in with_guest_thp(self.manifest.experiment).platforms}
+
+    @cached_property
+    def _guest_to_match(self) -> Guest | None:
+        return guest_to_match(self.manifest.experiment)
+
+    @cached_property
     def _largest_guest(self) -> Guest | None:
         guests = (platform.guest for platform in self.manifest.experiment.platforms if platform.guest)
         return max(guests, key=lambda guest: guest.vcpus, default=None)
@@ -189,15 +212,22 @@ class JobPlanner:
     def _visit(
         self, owed: OwedVisit, unique: str, runtimes: dict[str, str], skipped: dict[str, str]
     ) -> VisitPlan:
-        platform = owed.platform
+        platform = self._platforms[owed.platform.name]
         if not self.allow_insecure:
             require_consent([platform], self.survey.settings)
         given = conditions(platform, self.survey, self.manifest.allow_fallback)
         split = self._sides(given.host)
         load = split.load if split and not self.generator else None
+        if platform.guest:
+            area = guest_area(platform.guest, given.host, self.survey)
+        else:
+            area = bare_metal_area(self._guest_to_match, given.host, self.survey)
         guests = plan_guests(
-            platform.guest, given, self.survey, self.manifest.run_id, self.practice, load or ()
+            platform.guest, given, area, self.survey, self.manifest.run_id, self.practice, load or ()
         )
+        warnings = given.warnings | (_SHARED_CPUS if split and load and split.overlap else {})
+        if platform.guest and guests.measured:
+            warnings |= _spanning(beyond_one_node(platform.guest, guests.measured.epc, area, self.survey))
         keys = [case.key for case in owed.cases]
         label = Label(
             id=f"r{owed.round:03d}-{_file_name_part(platform.name)}-{unique}",
@@ -213,19 +243,19 @@ class JobPlanner:
             skipped={key: skipped[key] for key in keys if key in skipped},
             provenance=self._guest_provenance() if platform.guest else {},
             generator=self.generator["name"] if self.generator else None,
-            warnings=_SHARED_CPUS if split and load and split.overlap else {},
+            warnings=warnings,
         )
         return {
             "label": label.model_dump(),
             "settings": given.switches,
-            "cpus": named_cpus(given.host, self.survey),
-            "numa_node": int(given.host["numa_node"]) if "numa_node" in given.host else None,
+            "cpus": area.cpus,
+            "numa_node": area.node,
             "guest": guest_plan(guests.measured) if guests.measured else None,
             "company": [guest_plan(domain) for domain in guests.company],
             "epc_for_guests": guests.epc.for_guests,
             "epc_left_to_host": guests.epc.left_to_host,
             "enclaves": any(runtime in ON_HARDWARE for runtime in label.runtimes.values()),
-            "server_cpus": split.server if split and not platform.guest else None,
+            "server_cpus": (area.cpus or split.server) if split and not platform.guest else None,
             "load_cpus": load,
             "hold": None,
             "trials": [key for key in keys if key not in skipped],

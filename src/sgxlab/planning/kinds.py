@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from sgxlab import __version__
-from sgxlab.executor.settings import DRIFTING
+from sgxlab.executor.settings import DEFAULTS, DRIFTING
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Experiment
 
@@ -17,6 +17,7 @@ def facts_of_kind(survey: Survey, experiment: Experiment, privileged: bool) -> d
     described, record = survey.description, survey.provisioned or {}
     arguments = (described.get("kernel_args") or "").split()
     always_set = set.intersection(*(set(platform.host) for platform in experiment.platforms))
+    always_set |= DEFAULTS.keys() if privileged else set()
     facts: dict[str, object] = {name: described.get(name) for name in _DESCRIBED}
     facts |= {name: value for name, value in survey.settings.items() if name not in always_set | DRIFTING}
     facts |= {

@@ -3,9 +3,11 @@
 from sgxlab.errors import BadInput
 from sgxlab.executor.places import GUESTS
 from sgxlab.executor.tree import parse_cpu_list
+from sgxlab.planning.counterparts import with_guest_thp
 from sgxlab.planning.domain import Domain
 from sgxlab.planning.fallback import Conditions
 from sgxlab.planning.guests import plan_guests
+from sgxlab.planning.placement import guest_area
 from sgxlab.planning.survey import Stack, Survey
 from sgxlab.spec.experiment import Experiment, Platform
 from sgxlab.spec.place import suggest
@@ -16,7 +18,7 @@ CLIENT_EPC = 187 * MIB // 2
 
 
 def platform_with_guest(experiment: Experiment, name: str) -> Platform:
-    with_guest = {platform.name: platform for platform in experiment.platforms if platform.guest}
+    with_guest = {one.name: one for one in with_guest_thp(experiment).platforms if one.guest}
     if name in with_guest:
         return with_guest[name]
     known = any(platform.name == name for platform in experiment.platforms)
@@ -42,8 +44,7 @@ def reference_domain(experiment: Experiment, platform: Platform, stack: Stack = 
         epc_by_node={node: CLIENT_EPC if takes_all else 2048 * TIB},
         provisioned={"image": str(GUESTS.parent / "images/current"), "network": "sgxlab"},
     )
-    domain = plan_guests(
-        guest, Conditions(platform.host, True, []), survey, "example", practice=False
-    ).measured
+    given, area = Conditions(platform.host, True, []), guest_area(guest, platform.host, survey)
+    domain = plan_guests(guest, given, area, survey, "example", practice=False).measured
     assert domain
     return domain

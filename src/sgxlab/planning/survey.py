@@ -32,6 +32,8 @@ class Survey(Frozen):
     description: dict[str, Any]
     cores: list[list[int]]
     nodes: dict[int, list[int]] = {}
+    node_memory: dict[int, int] = {}
+    isolated_cpus: list[int] = []
     flags: list[str]
     settings: dict[str, str]
     choices: dict[str, list[str]] = {}
@@ -48,6 +50,8 @@ class Survey(Frozen):
     """The jobs that are over, each with its run directory."""
     unrestored: bool = False
     allowed_cpus: int = 0
+    upgrade_timers: list[str] = []
+    """The active ones. Only a survey without root looks, because a job with root stops them."""
     provisioned: dict[str, str] | None = None
     bundle: Bundle | None = None
     bridged: bool = False

@@ -92,6 +92,8 @@ class Admission:
         name, survey = admitted.standing.host, admitted.planner.survey
         for finding in admitted.planner.advice():
             log.info("warning: %s: %s\n  fix: %s", name, finding.cause, finding.fix)
+        if left := admitted.planner.uncontrolled():
+            log.info("warning: %s: this run has no root, so %s", name, " and ".join(left))
         for folder in {survey.uncollected[job] for job in survey.uncollected.keys() - set(admitted.own_jobs)}:
             if folder:
                 log.info(

@@ -7,6 +7,7 @@ from sgxlab.analysis.advisor import Question
 from sgxlab.analysis.advisor_paging import one_mode
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.lab.inventory import Host
+from sgxlab.planning.counterparts import with_guest_thp
 from sgxlab.runner.advise import Steps
 from sgxlab.runner.advise_experiments import subjects_of
 from sgxlab.runner.advise_folder import GuestFolder
@@ -25,7 +26,7 @@ def with_advised_paging(
     assert options.out
     if options.out.is_file() or any(options.out.glob("[!.]*")):
         raise BadInput(f"{options.out} is not empty and holds no run", "name a new or empty folder")
-    asking = experiment.model_copy(update={"platforms": undecided(experiment)})
+    asking = experiment.model_copy(update={"platforms": undecided(with_guest_thp(experiment))})
     decided: dict[str, tuple[str, str]] = {}
     for number, subject in enumerate(subjects_of(asking), 1):
         folder = GuestFolder.numbered(options.out / _FOLDER, number)

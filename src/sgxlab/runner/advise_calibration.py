@@ -22,7 +22,7 @@ from sgxlab.store import RunDirectory, durable
 log = logging.getLogger(__name__)
 
 _FACTS = ("cpu", "microcode", "kernel", "kernel_args")
-_SETTINGS = ("thp", "turbo", "smt", "governor", "cstates", "l1tf_flush")
+_SETTINGS = ("thp", "turbo", "smt", "governor", "cstates", "l1tf_flush", "nx_huge_pages")
 
 
 def _states(run: RunDirectory) -> set[str]:

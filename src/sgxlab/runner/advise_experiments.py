@@ -7,6 +7,7 @@ from sgxlab.analysis.advisor_costs import guests_alike
 from sgxlab.analysis.advisor_epc import largest_first
 from sgxlab.analysis.advisor_formula import NESTED, SHADOW
 from sgxlab.errors import BadInput
+from sgxlab.planning.counterparts import with_guest_thp
 from sgxlab.planning.fallback import ON_HARDWARE
 from sgxlab.spec.experiment import COUNTER_METRICS, Case, Experiment, Platform
 from sgxlab.spec.factors import Level, levels_of
@@ -14,7 +15,8 @@ from sgxlab.spec.platforms import platform_at
 from sgxlab.spec.settings import GUEST_SETTINGS
 from sgxlab.workloads.table import family_of
 
-_ABOUT_EPC = ("host_epc", "epc_reserve", "neighbour_epc")
+# The calibration has no enclave, and asks for huge and small pages itself.
+_NOT_CALIBRATED = ("host_epc", "epc_reserve", "neighbour_epc", "guest_thp")
 
 
 def _word(word: str) -> Level:
@@ -88,7 +90,7 @@ class Subject:
     def calibration(self) -> Experiment:
         """It has no enclave, so one serves every size of EPC."""
         shipped = workloads.load_experiment(assets.path("experiments", "calibration.yml")).experiment
-        guest = {name: level for name, level in self._guest.items() if name not in _ABOUT_EPC}
+        guest = {name: level for name, level in self._guest.items() if name not in _NOT_CALIBRATED}
         guest["epc"] = Level(0, "none")
         host = {name: guest[name] for name in self.platforms[0].host if name in guest and name != "paging"}
         platforms = [platform_at("bare-metal", host | {"thp": _word("always")}, [])]
@@ -98,4 +100,5 @@ class Subject:
 
 
 def subjects_of(experiment: Experiment) -> list[Subject]:
-    return [Subject(experiment, platforms) for platforms in guests_alike(experiment, "paging", "epc")]
+    groups = guests_alike(with_guest_thp(experiment), "paging", "epc")
+    return [Subject(experiment, platforms) for platforms in groups]

@@ -100,6 +100,12 @@ HOST_SETTINGS = (
         words("always", "cond", "never"),
         "`always`, `cond` or `never`: flushing L1 on entry to a guest; shadow paging never does",
     ),
+    Factor(
+        "nx_huge_pages",
+        _SWITCH,
+        "`on` or `off`: KVM's guard against iTLB multihit, which splits huge pages that hold a guest's code",
+    ),
+    Factor("numa_balancing", _SWITCH, "`on` or `off` (unless named): the kernel moves pages between nodes"),
     Factor("numa_node", counts(0, 1023), "the node whose CPUs, memory and EPC are used"),
     Factor("cpus", _cpu_list, "the CPUs for workloads, vCPUs and QEMU's threads, such as `2-5`"),
     Factor(
@@ -123,7 +129,10 @@ GUEST_SETTINGS = (
         "epc", _virtual_epc, "virtual EPC: `none`, `max`, or an even number of MiB from 4MiB", default="none"
     ),
     Factor(
-        "guest_thp", _THP, "`always`, `madvise` or `never`: huge pages inside the guest", written_as="thp"
+        "guest_thp",
+        _THP,
+        "`always`, `madvise` or `never`: huge pages inside the guest; bare metal's unless named",
+        written_as="thp",
     ),
     Factor(
         "pinning",

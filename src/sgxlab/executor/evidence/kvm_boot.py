@@ -9,9 +9,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from .. import facts, places
+from .. import places
 from ..cpuid import hypervisor
 from ..lock import current_holder
+from ..machine_kind import machine_kind
 from ..model import Json
 from ..tree import Tree
 from .files import KVM
@@ -67,6 +68,6 @@ def boot(tree: Tree, qemu: str | None) -> Json:
     elif current_holder(places.lock_file()):
         reason = "a run is measuring on this host"
     else:
-        kind = facts.machine_kind(hypervisor(), facts.cpu_flags(tree))
+        kind = machine_kind(tree, hypervisor())
         return boot_kernel(qemu, kernels[0], _SECONDS.get(kind, _SECONDS_UNDER_EMULATION))
     return {"outcome": "untried", "reason": reason}

@@ -9,13 +9,27 @@ from .base import Setting
 from .huge_pages import THP
 from .interrupts import IRQ_AFFINITY
 from .l1tf import L1TF_FLUSH
+from .numa_balancing import NUMA_BALANCING
+from .nx_huge_pages import NX_HUGE_PAGES
 from .paging import PAGING
 from .power import CSTATES, GOVERNOR
 from .processor import SMT, TURBO
 
 # SMT decides which CPUs the others apply to, and a reload of KVM's module would reset the flush.
-SETTINGS = (SMT, PAGING, L1TF_FLUSH, THP, GOVERNOR, TURBO, CSTATES, IRQ_AFFINITY)
+SETTINGS = (
+    SMT,
+    PAGING,
+    L1TF_FLUSH,
+    NX_HUGE_PAGES,
+    THP,
+    NUMA_BALANCING,
+    GOVERNOR,
+    TURBO,
+    CSTATES,
+    IRQ_AFFINITY,
+)
 DRIFTING = frozenset(setting.name for setting in SETTINGS if setting.drifts)
+DEFAULTS = {setting.name: setting.default for setting in SETTINGS if setting.default}
 
 
 def read_all(tree: Tree) -> dict[str, str]:
@@ -31,6 +45,14 @@ def limited_choices(tree: Tree) -> dict[str, list[str]]:
 
 def differing(current: dict[str, str], wanted: dict[str, str]) -> list[str]:
     return [name for name, value in wanted.items() if current.get(name) != value]
+
+
+def unmet_defaults(current: dict[str, str], named: dict[str, str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in DEFAULTS.items()
+        if name not in named and current.get(name, value) != value
+    }
 
 
 def _set(setting: Setting, value: str, tree: Tree, journal: Journal) -> None:

@@ -18,3 +18,5 @@ class Setting(NamedTuple):
     """The values that this host takes, if it takes fewer than an experiment may name."""
     drifts: bool = False
     """True if the system changes it by itself while no run holds it."""
+    default: str | None = None
+    """What a visit gives it unless the experiment names it. Without one, the host keeps its own value."""

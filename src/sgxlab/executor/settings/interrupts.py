@@ -24,7 +24,7 @@ def _read(tree: Tree) -> str | None:
 
 
 def _changes(tree: Tree, cpus: str) -> list[Json]:
-    balancing = tree.path(f"/run/systemd/units/invocation:{_BALANCER}").is_symlink()
+    balancing = tree.runs_service(_BALANCER)
     moves = [{**file_change(tree, file, cpus), "may_be_refused": True} for file in affinities(tree)]
     return [{"kind": "service", "name": _BALANCER}, *moves] if balancing else moves
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..changes import file_change
+from ..facts import cpu_flags
 from ..model import Json
 from ..tree import Tree
 from .base import Setting
@@ -36,7 +37,9 @@ def _turbo_file(tree: Tree) -> str | None:
 def _read_turbo(tree: Tree) -> str | None:
     file = _turbo_file(tree)
     if file is None:
-        return None
+        # The firmware takes these flags away with turbo. A hypervisor never passes them on.
+        flags = set(cpu_flags(tree))
+        return "off" if flags and flags.isdisjoint(("ida", "cpb", "hypervisor")) else None
     return "on" if tree.read(file) == _TURBO_FILES[file]["on"] else "off"
 
 
@@ -46,4 +49,4 @@ def _change_turbo(tree: Tree, state: str) -> list[Json]:
 
 
 SMT = Setting("smt", _read_smt, _change_smt, _smt_choices)
-TURBO = Setting("turbo", _read_turbo, _change_turbo)
+TURBO = Setting("turbo", _read_turbo, _change_turbo, lambda tree: None if _turbo_file(tree) else [])
