@@ -236,7 +236,8 @@ class TestDebian13(OnAPlainHost):
         assert "nosmt" in lab.root("cat /proc/cmdline")
         assert "sgxlab" not in lab.root("grub-editenv - list")
 
-        lab.root("cd /var/lib/sgxlab/jobs && for job in *; do systemctl stop sgxlab-$job; rm -r $job; done")
+        sgxlab("cancel", "-i", lab.inventory)
+        lab.root("rm -r /var/lib/sgxlab/jobs/*")
         sgxlab("restore", "-i", lab.inventory)
 
     def test_a_kernel_that_crashes_brings_back_the_default(self, host):

@@ -14,7 +14,7 @@ from sgxlab.lab.emulated_host import EmulatedHost
 
 _LOCK = "/run/lock/sgxlab.lock"
 _STATE = """
-grep . /sys/module/kvm_amd/parameters/* /sys/kernel/mm/transparent_hugepage/enabled
+grep . /sys/module/kvm*/parameters/* /sys/kernel/mm/transparent_hugepage/enabled /proc/sys/kernel/numa_balancing
 virsh list --all --name
 find /var/lib/libvirt/images/sgxlab/guests /var/lib/sgxlab /var/lib/sgxlab-work -mindepth 1 -not -name jobs
 find /home/lab/.ansible/tmp /home/lab/.local/state/sgxlab/jobs -mindepth 1 2> /dev/null

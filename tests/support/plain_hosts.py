@@ -28,11 +28,20 @@ GRUB_DEFAULT=0
 GRUB_TIMEOUT=0
 GRUB_TERMINAL=console
 GRUB_CMDLINE_LINUX_DEFAULT="quiet"
-GRUB_CMDLINE_LINUX="console=ttyS0 mitigations=off"
+GRUB_CMDLINE_LINUX="console=ttyS0 mitigations=off {arguments}"
 END
 grub-install --target=i386-pc /dev/vda
 update-grub
 """
+
+
+def install_grub(lab: Lab, arguments: str = "") -> None:
+    lab.root(_INSTALL_GRUB.format(arguments=arguments))
+
+
+def inventory_line(machine: EmulatedHost, **more: str) -> str:
+    variables = {**machine.ansible_variables(), "sgxlab_allow_no_sgx": "true", **more}
+    return shlex.join([machine.name, *(f"{name}={value}" for name, value in variables.items())]) + "\n"
 
 
 @dataclass(frozen=True)
@@ -59,22 +68,14 @@ class PlainHost:
         try:
             if self.bootloader and not lab.inventory.exists():
                 machine.start(self.disk)
-                lab.root(_INSTALL_GRUB)
+                install_grub(lab)
                 machine.stop()
             machine.start(self.disk, bootloader=self.bootloader)
-            lab.inventory.write_text(self._inventory_line(machine))
+            lab.inventory.write_text(inventory_line(machine, sgxlab_guest_base=self.guest_base))
             yield lab
         finally:
             if not os.environ.get(KEEP):
                 machine.delete()
-
-    def _inventory_line(self, machine: EmulatedHost) -> str:
-        variables = {
-            **machine.ansible_variables(),
-            "sgxlab_allow_no_sgx": "true",
-            "sgxlab_guest_base": self.guest_base,
-        }
-        return shlex.join([self.name, *(f"{name}={value}" for name, value in variables.items())]) + "\n"
 
 
 DEBIAN_12 = PlainHost("plain-debian-12", "bookworm", "9.0", guest_base="debian-13", bootloader=False)

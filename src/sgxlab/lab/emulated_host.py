@@ -41,6 +41,8 @@ def free_loopback_port() -> int:
 @dataclass(frozen=True)
 class EmulatedHost:
     folder: Path
+    options: tuple[str, ...] = ()
+    """For QEMU. They come last, and so override the others."""
 
     @property
     def name(self) -> str:
@@ -146,6 +148,7 @@ class EmulatedHost:
                 *("-device", "virtio-rng-pci", "-smbios", f"type=11,path={self.keys.credential.name}"),
                 *("-serial", "file:console.log", "-monitor", "unix:monitor,server=on,wait=off"),
                 *("-daemonize", "-pidfile", str(self.folder / "qemu.pid")),
+                *self.options,
             ],
             f"start {self.name}",
             cwd=self.folder,
