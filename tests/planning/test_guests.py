@@ -153,6 +153,17 @@ def test_what_the_host_cannot_apply_is_an_error_or_a_recorded_omission(visit, ho
     assert cause in omission
 
 
+def test_a_guest_with_more_vcpus_than_the_host_has_shrinks_only_under_a_fallback_and_outside_a_sweep(
+    planner, visit
+):
+    one_cpu = {"cores": [[0]], "nodes": {0: [0]}}
+    planned = visit("{guest: {epc: 4MiB}}", one_cpu, fallback=True)
+    assert planned["guest"]["cpus"] == [[0]] and "only as many vCPUs" in planned["label"]["omissions"][0]
+    for vcpus, fallback in [("2", False), ("[1, 2]", True)]:
+        with pytest.raises(SgxlabError, match="does not fit the 1 CPUs"):
+            planner(f"{{guest: {{epc: 4MiB, vcpus: {vcpus}}}}}", one_cpu, fallback=fallback).check()
+
+
 def test_both_paging_modes_get_one_cpu_with_an_invariant_tsc(visit):
     nested, shadow = (
         visit(f"{{host: {{paging: {mode}}}, guest: {{epc: 4MiB}}}}") for mode in ("nested", "shadow")

@@ -32,7 +32,7 @@ echo 'options kvm_intel enable_apicv=0' > /etc/modprobe.d/bochs.conf
 """
 _KERNEL_ARGUMENTS = "root=/dev/sda1 rw no_timer_check tsc_early_khz=200000 tsc=reliable"
 _BOCHSRC = """
-cpu: model=corei7_skylake_x, count=2, ips=200000000, ignore_bad_msrs=1
+cpu: model=corei7_skylake_x, count=1, ips=200000000, ignore_bad_msrs=1
 memory: guest=2048, host=2048
 romimage: file={root}/usr/share/bochs/BIOS-bochs-latest
 vgaromimage: file={root}/usr/share/vgabios/vgabios.bin
@@ -117,7 +117,7 @@ class BochsHost(EmulatedHost):
                 start_new_session=True,
             )
         (self.folder / "bochs.pid").write_text(str(bochs.pid))
-        self._await_ssh()
+        self._await_ssh(seconds=1800)
 
 
 @contextmanager

@@ -154,8 +154,8 @@ class EmulatedHost:
             cwd=self.folder,
         )
 
-    def _await_ssh(self) -> None:
-        deadline = time.monotonic() + _BOOT_SECONDS
+    def _await_ssh(self, seconds: float = _BOOT_SECONDS) -> None:
+        deadline = time.monotonic() + seconds
         ssh, *arguments = self.ssh_command("true")
         while self.pid() and time.monotonic() < deadline:
             probe = [ssh, "-o", "ConnectTimeout=10", *arguments]

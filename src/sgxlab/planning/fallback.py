@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from sgxlab.errors import BadInput, SgxlabError
 from sgxlab.executor.tree import parse_cpu_list
 from sgxlab.planning.epc import GRANULE
-from sgxlab.planning.placement import usable_cpus
+from sgxlab.planning.placement import named_cpus, usable_cpus
 from sgxlab.planning.survey import Survey
 from sgxlab.spec.experiment import Experiment, Platform
 from sgxlab.spec.settings import BOOT_SETTINGS, format_cpu_list
@@ -30,6 +30,8 @@ class Conditions:
     virtual_epc: bool
     omissions: list[str]
     warnings: dict[str, str] = field(default_factory=dict)
+    most_vcpus: int | None = None
+    """Set where the guest asks for more."""
 
     @property
     def switches(self) -> dict[str, str]:
@@ -145,7 +147,14 @@ def conditions(platform: Platform, survey: Survey, allow_fallback: bool) -> Cond
         fix = f"see `sgxlab doctor`, remove that from the experiment, {_OR_FALL_BACK}"
         raise SgxlabError(f"the host cannot give {platform.name} this: {listed}", fix)
     omissions = [omission(what, why) for what, why in lacking.items()]
-    return Conditions(given, obstacle is None, omissions, warnings)
+    cpus = len(named_cpus(given, survey) or usable_cpus(survey, given.get("smt")))
+    # In a sweep, the platform's name would give a number that did not run.
+    shrinks = (
+        allow_fallback and platform.guest and platform.guest.vcpus > cpus and "vcpus" not in platform.swept
+    )
+    if shrinks:
+        omissions.append(f"The guest got only as many vCPUs as it had CPUs to run on: {cpus}.")
+    return Conditions(given, obstacle is None, omissions, warnings, cpus if shrinks else None)
 
 
 def omission(what: str, why: str) -> str:

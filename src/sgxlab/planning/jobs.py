@@ -216,18 +216,19 @@ class JobPlanner:
         if not self.allow_insecure:
             require_consent([platform], self.survey.settings)
         given = conditions(platform, self.survey, self.manifest.allow_fallback)
+        guest = platform.guest
+        if guest and given.most_vcpus:
+            guest = guest.model_copy(update={"vcpus": given.most_vcpus})
         split = self._sides(given.host)
         load = split.load if split and not self.generator else None
-        if platform.guest:
-            area = guest_area(platform.guest, given.host, self.survey)
+        if guest:
+            area = guest_area(guest, given.host, self.survey)
         else:
             area = bare_metal_area(self._guest_to_match, given.host, self.survey)
-        guests = plan_guests(
-            platform.guest, given, area, self.survey, self.manifest.run_id, self.practice, load or ()
-        )
+        guests = plan_guests(guest, given, area, self.survey, self.manifest.run_id, self.practice, load or ())
         warnings = given.warnings | (_SHARED_CPUS if split and load and split.overlap else {})
-        if platform.guest and guests.measured:
-            warnings |= _spanning(beyond_one_node(platform.guest, guests.measured.epc, area, self.survey))
+        if guest and guests.measured:
+            warnings |= _spanning(beyond_one_node(guest, guests.measured.epc, area, self.survey))
         keys = [case.key for case in owed.cases]
         label = Label(
             id=f"r{owed.round:03d}-{_file_name_part(platform.name)}-{unique}",
