@@ -12,6 +12,7 @@ from .tools import virsh
 from .tree import Tree
 
 METADATA_NAMESPACE = "urn:sgxlab:guest"
+_STATE = "/run/libvirt/qemu"
 _PROVING_COUNTERS = (
     "exits",
     "pf_guest",
@@ -24,10 +25,12 @@ _PROVING_COUNTERS = (
 )
 
 
-def _destroy(name: str, run_id: str) -> None:
+def _destroy(tree: Tree, name: str, run_id: str) -> None:
     """A name proves nothing: a guest is ours only if its metadata carries the run's id."""
     try:
-        if re.search(rf"<sgxlab:run [^>]*id=.{re.escape(run_id)}['\"]", virsh("dumpxml", name)):
+        # libvirt writes that file some way into a guest's start.
+        definition = tree.read(f"{_STATE}/{name}.xml") or virsh("dumpxml", name)
+        if re.search(rf"<sgxlab:run [^>]*id=.{re.escape(run_id)}['\"]", definition):
             virsh("destroy", name)
     except Failure:
         # It may never have started. It also ends by itself once its trial runner has.
@@ -38,16 +41,16 @@ def _destroy(name: str, run_id: str) -> None:
 def destroy_if_ours(tree: Tree, name: str, run_id: str, epc: int) -> None:
     """Returns once its EPC is free. libvirt gives QEMU 40 s to end, and freeing a large EPC takes longer."""
     try:
-        _destroy(name, run_id)
+        _destroy(tree, name, run_id)
     except Failure:
         await_ending_guests(tree, epc)
-        _destroy(name, run_id)
+        _destroy(tree, name, run_id)
     await_ending_guests(tree, epc)
 
 
 def qemu_pid(name: str) -> int:
     try:
-        return int(Path(f"/run/libvirt/qemu/{name}.pid").read_text())
+        return int(Path(f"{_STATE}/{name}.pid").read_text())
     except FileNotFoundError:
         raise Failure(f"the guest {name} stopped unexpectedly") from None
 
@@ -61,22 +64,23 @@ def parse_counters(domstats: str) -> dict[str, int]:
 
 
 def _debugfs_counters(qemu: int) -> dict[str, int]:
-    files = (
-        file for file in Path("/sys/kernel/debug/kvm").glob(f"{qemu}-*/*") if file.name in _PROVING_COUNTERS
-    )
     try:
-        return {file.name: int(file.read_text()) for file in files}
+        files = [
+            folder / name
+            for folder in Path("/sys/kernel/debug/kvm").glob(f"{qemu}-*")
+            for name in _PROVING_COUNTERS
+        ]
+        return {file.name: int(file.read_text()) for file in files if file.exists()}
     except OSError:
         return {}
 
 
 def kvm_counters(name: str) -> dict[str, int]:
-    """A kernel in lockdown refuses debugfs, so that is only for libvirt before 8.9, which has no `--vm`."""
+    """From debugfs, which is quicker, unless lockdown refuses it. libvirt before 8.9 has none to give."""
+    counters = _debugfs_counters(qemu_pid(name))
     with suppress(Failure):
-        counters = parse_counters(virsh("domstats", "--vm", "--vcpu", name))
-        if "exits" in counters:
-            return counters
-    return _debugfs_counters(qemu_pid(name))
+        return counters or parse_counters(virsh("domstats", "--vm", "--vcpu", name))
+    return {}
 
 
 def is_paused(name: str) -> bool:

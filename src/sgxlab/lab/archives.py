@@ -3,26 +3,24 @@
 import functools
 import io
 import json
-import marshal
 import tarfile
 import zipfile
 from collections.abc import Mapping
 from importlib.machinery import SourceFileLoader
-from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 import sgxlab.executor
 from sgxlab import assets
+from sgxlab.executor.bytecode import unchecked_pyc
 from sgxlab.lab.cache import cached, fingerprint, source_files
 
 _MAIN = "from executor.entry import main\n\nmain()\n"
 
 
 def _bytecode(file: Path, name: str) -> bytes:
-    """A .pyc that is not checked against its source. Another version of Python ignores it."""
     code = SourceFileLoader(name, str(file)).get_code(name)
     assert code
-    return MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8) + marshal.dumps(code)
+    return unchecked_pyc(code)
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgxlab import assets
 from sgxlab.lab import commands
-from sgxlab.lab.cache import cached, fingerprint
+from sgxlab.lab.cache import cached, fingerprint, source_files
 from sgxlab.lab.toolchain import bootstrap, toolchain
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,13 @@ class Recipe:
     packages: tuple[str, ...]
     """Beyond those of host-setup/debian-base."""
     script: Path | None = None
-    """Runs inside the new system, after the base's own."""
+    """Runs inside the new system, after the base's own. Of a folder, each file does."""
+
+    @property
+    def scripts(self) -> list[Path]:
+        if self.script is None:
+            return []
+        return source_files(self.script) if self.script.is_dir() else [self.script]
 
     @property
     def version(self) -> str:
@@ -75,7 +81,7 @@ def _build(recipe: Recipe, disk: Disk) -> None:
         "--dpkgopt=path-exclude=/usr/share/locale/*",
         _hook("essential", _BASE / "before-packages.sh"),
         _hook("customize", _BASE / "configure.sh"),
-        *([_hook("customize", recipe.script)] if recipe.script else []),
+        *(_hook("customize", script) for script in recipe.scripts),
     ]
     bootstrap(
         recipe.suite, disk.folder / "root.tar", tools.keyring, options, f"build the {recipe.name} system"

@@ -155,13 +155,14 @@ class EmulatedHost:
         )
 
     def _await_ssh(self, seconds: float = _BOOT_SECONDS) -> None:
-        deadline = time.monotonic() + seconds
+        started = time.monotonic()
         ssh, *arguments = self.ssh_command("true")
-        while self.pid() and time.monotonic() < deadline:
-            probe = [ssh, "-o", "ConnectTimeout=10", *arguments]
+        while self.pid() and (waited := time.monotonic() - started) < seconds:
+            # The emulator accepts a connection at once, and passes it on ever more rarely while nothing listens.
+            probe = [ssh, "-o", f"ConnectTimeout={2 + waited // 15:.0f}", *arguments]
             if subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
                 return
-            time.sleep(1)
+            time.sleep(0.2)
         raise SgxlabError(
             f"the emulated host {self.name} did not boot; its console is in {self.folder / 'console.log'}",
             f"`sgxlab practice down --delete --name {self.name}` makes it start afresh",

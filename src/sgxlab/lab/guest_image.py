@@ -4,7 +4,10 @@ import hashlib
 import logging
 import os
 import shutil
+import struct
 from pathlib import Path
+
+import zstandard
 
 from sgxlab import assets
 from sgxlab.errors import BadInput
@@ -17,6 +20,8 @@ log = logging.getLogger(__name__)
 
 DEFAULT_BASE = "debian-13"
 _SUITES = {"debian-13": "trixie", "debian-12": "bookworm"}
+# In the header of a bzImage.
+_SETUP_SECTORS_FIELD, _PAYLOAD_FIELDS = 0x1F1, 0x248
 
 _PLAYBOOK = assets.path("playbooks/guest-image.yml")
 _ROLES = [assets.path("ansible/roles", role) for role in ("benchmark_user", "guest_system")]
@@ -61,6 +66,13 @@ def sha256_of(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _unpacked(kernel: bytes) -> bytes:
+    """The ELF file in a bzImage. QEMU starts it directly, which spares an emulated guest the decompression."""
+    offset, length = struct.unpack_from("<II", kernel, _PAYLOAD_FIELDS)
+    start = (kernel[_SETUP_SECTORS_FIELD] + 1) * 512 + offset
+    return zstandard.ZstdDecompressor().decompressobj().decompress(kernel[start : start + length])
+
+
 def _from_archive(base: str, result: Disk) -> None:
     disk = debian_disk(_recipe(base))
     log.info("Building the guest image with Packer (a few minutes, once)")
@@ -69,5 +81,6 @@ def _from_archive(base: str, result: Disk) -> None:
         provision = {"provision_command": build.playbook_command(_PLAYBOOK)}
         build.run(GUEST_TEMPLATE, disk.image, [*boot, *build.keys_as_credential()], provision)
         build.disk.rename(result.image)
-    shutil.copyfile(disk.kernel, result.kernel)
+    kernel = disk.kernel.read_bytes()
+    result.kernel.write_bytes(_unpacked(kernel) if base == DEFAULT_BASE else kernel)
     shutil.copyfile(disk.initrd, result.initrd)

@@ -33,8 +33,8 @@ def preinstalled_packages() -> tuple[str, ...]:
 
 
 def practice_disk() -> Disk:
-    script = assets.path("host-setup/practice-host/configure.sh")
-    return debian_disk(Recipe("practice-host", "trixie", preinstalled_packages(), script))
+    scripts = assets.path("host-setup/practice-host")
+    return debian_disk(Recipe("practice-host", "trixie", preinstalled_packages(), scripts))
 
 
 @contextmanager

@@ -16,8 +16,15 @@ _BOOT_SECONDS = 900
 # Under load the emulator now and then deadlocks a booting guest. On hardware, a hang is a finding and is not retried.
 _EMULATED_BOOT_SECONDS, _EMULATED_BOOTS = 300, 3
 _HOLDER_MEMORY = 128 * MIB
+# Self-tests, hardening and probes for absent devices take half of a kernel's boot when it is emulated twice over.
+_SKIPPED_AT_BOOT = (
+    "jent_mod_init,crypto_kdf108_init,bpf_tcp_ca_kfunc_init,bpf_dummy_struct_ops_init,bpf_kfunc_init,"
+    "trace_eval_init,ftrace_check_for_weak_functions,cmos_init,i8042_init,slab_sysfs_init,param_sysfs_builtin_init"
+)
 _MINIMAL_BOOT = (
-    "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 init=/usr/local/sbin/sgxlab-init"
+    "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 init=/usr/local/sbin/sgxlab-init "
+    "nokaslr rodata=off init_on_alloc=0 lsm=capability audit=0 cryptomgr.notests nowatchdog noreplace-smp noxsave "
+    f"no_timer_check pci=lastbus=0 8250.nr_uarts=1 initcall_blacklist={_SKIPPED_AT_BOOT}"
 )
 
 
@@ -36,6 +43,7 @@ def plan_guests(
     run_id: str,
     practice: bool,
     load: Sequence[int] = (),
+    networked: bool = True,
 ) -> Guests:
     host, record = given.host, survey.provisioned or {}
     if guest and not given.virtual_epc:
@@ -53,7 +61,7 @@ def plan_guests(
             cpus=[seat.roaming or [cpu] for cpu in seat.vcpus],
             emulator_cpus=seat.emulator,
             numa_node=seat.node,
-            network=record.get("network") if role == "measured" else None,
+            network=record.get("network") if role == "measured" and networked else None,
             stack=survey.stack,
             emulator=record.get("qemu"),
             invariant_tsc="nonstop_tsc" in survey.flags,

@@ -225,7 +225,11 @@ class JobPlanner:
             area = guest_area(guest, given.host, self.survey)
         else:
             area = bare_metal_area(self._guest_to_match, given.host, self.survey)
-        guests = plan_guests(guest, given, area, self.survey, self.manifest.run_id, self.practice, load or ())
+        # A minimal boot brings the network up only for a server, or for a hands-on guest, which has no cases.
+        networked = not self.practice or self._serves or not owed.cases
+        guests = plan_guests(
+            guest, given, area, self.survey, self.manifest.run_id, self.practice, load or (), networked
+        )
         warnings = given.warnings | (_SHARED_CPUS if split and load and split.overlap else {})
         if guest and guests.measured:
             warnings |= _spanning(beyond_one_node(guest, guests.measured.epc, area, self.survey))
