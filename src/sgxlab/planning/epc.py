@@ -49,16 +49,23 @@ def share_epc(
     guest: Guest | None, host: Mapping[str, str], epc_by_node: Mapping[int, int], home: int
 ) -> Shares:
     total = sum(epc_by_node.values())
+    if home not in epc_by_node and "numa_node" not in host:
+        # The kernel then takes another node's, and `max` is still only one node's.
+        home = max(epc_by_node, key=epc_by_node.__getitem__, default=home)
     surplus = _surplus(epc_by_node, int(host["host_epc"]), home) if "host_epc" in host else {}
     free = total - sum(surplus.values())
-    # A kernel that does not tell its nodes' shares reports all of it under one.
-    free_at_home = epc_by_node[home] - surplus.get(home, 0) if home in epc_by_node else free
+    free_at_home = epc_by_node.get(home, 0) - surplus.get(home, 0)
     asked = _asked(guest)
     reserve = int(host.get("epc_reserve", DEFAULT_RESERVE)) if any(asked) else 0
     fixed = sum(size for size in asked if isinstance(size, int))
     one_node = "max" in asked or "numa_node" in host
     available = (free_at_home if one_node else free) - reserve
     needed = fixed + _SMALLEST * asked.count("max")
+    if needed and epc_by_node and home not in epc_by_node:
+        nodes = " or ".join(map(str, epc_by_node))
+        raise SgxlabError(
+            f"node {home} has no EPC, so the guests would get another node's", f"set `numa_node` to {nodes}"
+        )
     if needed > max(available, 0):
         raise SgxlabError(
             f"the guests need {format_size(needed)} of EPC in all, but {f'node {home}' if one_node else 'the host'} "

@@ -1,4 +1,4 @@
-"""The lines of the kernel's log that concern SGX and KVM."""
+"""The lines of the kernel's log that concern SGX, KVM, and the nodes' memory."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ import re
 
 FILE = "/var/log/dmesg"
 _READ_ALL, _BUFFER_SIZE = 3, 10
-_RELEVANT = re.compile(r"sgx|\bE[A-Z]+ returned|(?:kvm|vmx|svm).*(?:disabled|not enabled)", re.IGNORECASE)
+_RELEVANT = re.compile(
+    r"sgx|\bE[A-Z]+ returned|(?:kvm|vmx|svm).*(?:disabled|not enabled)|SRAT: Node.*\[mem", re.IGNORECASE
+)
 # Kernel arguments can hold passwords, and a stack trace names the machine and its modules.
 _PRIVATE = re.compile(r"command line|BOOT_IMAGE|Hardware name|Modules linked|hostname", re.IGNORECASE)
-_HINTS = ("sgx", " returned", "abled")
+_HINTS = ("sgx", " returned", "abled", "srat: node")
 _MOST_LINES = 400
 
 

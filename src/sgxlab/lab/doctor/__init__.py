@@ -35,13 +35,14 @@ def sgx_stack(evidence: Json) -> Stack:
 
 
 def epc_by_node(evidence: Json) -> dict[int, int]:
-    """Bytes on each NUMA node that has any. Where the kernel does not say, all counts as node 0's."""
+    """Bytes on each NUMA node that has any."""
     return epc.by_node(Machine(evidence)) or {}
 
 
 def first_epc_section(evidence: Json) -> int:
     """Bytes in the section that libvirt compares a guest's EPC with."""
-    return next(iter(epc.sections(Machine(evidence)) or epc_by_node(evidence).values()), 0)
+    sections = epc.sections(Machine(evidence))
+    return sections[0].size if sections else next(iter(epc_by_node(evidence).values()), 0)
 
 
 def versions(evidence: Json) -> dict[str, str]:

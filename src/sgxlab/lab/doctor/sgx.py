@@ -13,6 +13,7 @@ _SGX_CPU = "use a machine with SGX, such as a Xeon Scalable of the 3rd generatio
 _WITHOUT_SGX = "`sgxlab run --allow-fallback` runs without enclaves"
 _FIRMWARE_OFF = r"SGX disabled (or unsupported )?by BIOS"
 _LOCKED = "Launch Control is locked"
+_NODE_UNKNOWN = "Unable to map EPC section to online node"
 _FIRST_DRIVER = (5, 11)
 
 
@@ -96,6 +97,19 @@ def _firmware(machine: Machine) -> Verdict:
     )
 
 
+def _shares(check: Check, machine: Machine, nodes: dict[int, int]) -> Verdict:
+    if not epc.is_placed(machine):
+        total = f"{sum(nodes.values()) / 2**20:.10g} MiB"
+        return check.unknown(f"on which nodes the {total} of EPC lie", "sgx_total_bytes or proc/zoneinfo")
+    shares = ", ".join(f"{size / 2**20:.10g} MiB on node {node}" for node, size in nodes.items())
+    if len(nodes) > 1 and machine.logged(_NODE_UNKNOWN) and not machine.is_virtual:
+        return check.warn(
+            f"{shares}, but the kernel has filed a section under node 0, so enclaves can get remote EPC",
+            f"boot a newer kernel, or {NEWER_SYSTEM}",
+        )
+    return check.ok(shares)
+
+
 def _epc(machine: Machine) -> Verdict | None:
     check = Check("epc", ALL_SGX)
     if machine.logged(f"{_LOCKED}. Disable SGX"):
@@ -104,7 +118,7 @@ def _epc(machine: Machine) -> Verdict | None:
     if nodes is None:
         return check.unknown("whether there is an EPC, or its size,", "sgx_total_bytes or the kernel's log")
     if nodes:
-        return check.ok(", ".join(f"{size / 2**20:g} MiB on node {node}" for node, size in nodes.items()))
+        return _shares(check, machine, nodes)
     built_in = "the driver is part of the kernel, so there is no module to load"
     if machine.is_virtual:
         return check.fatal(
