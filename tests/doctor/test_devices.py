@@ -120,3 +120,9 @@ def test_shadow_paging_on_sgx2_is_a_warning_until_the_kernel_has_the_fix(diagnos
     verdict = diagnose(cpuid=cpuid(sgx2=True))["shadow-paging"]
     assert (verdict.status, verdict.needed_for) == ("warn", {"shadow"})
     assert diagnose({RELEASE: "7.2.12"}, cpuid=cpuid(sgx2=True))["shadow-paging"].status == "ok"
+
+
+def test_provisioning_again_is_not_offered_to_an_account_that_it_gives_no_access(diagnose):
+    probe = {"user": "alice", "meant_for": "sgxlab", "allowed": False, "group": "sgx", "mode": 0o660}
+    fix = diagnose(access={"/dev/sgx_enclave": probe}).failure.fix
+    assert fix == "add alice to the group: `usermod -aG sgx alice`"

@@ -25,6 +25,20 @@ def cpuid(sgx=True, flc=True, sgx2=False):
     return {"0x7.0": [0, sgx << 2, flc << 30, 0], "0x12.0": [sgx | sgx2 << 1, 0, 0, 0]}
 
 
+def dmi(**fields):
+    return {f"/sys/class/dmi/id/{name}": text for name, text in fields.items()}
+
+
+NO_KVM = {"/dev/kvm": None, "/dev/sgx_vepc": None, KVM_SGX: None}
+AZURE = dmi(
+    sys_vendor="Microsoft Corporation",
+    product_name="Virtual Machine",
+    chassis_asset_tag="7783-7084-3265-9085-8269-3286-77",
+)
+CLOUD_VM = NO_KVM | AZURE | cpu("sgx sgx_lc hypervisor")
+NOT_INSTALLED = {"qemu": None, "libvirt": None, "kvm_boot": None}
+
+
 # A number stands for a device with that mode.
 _HEALTHY = {
     **cpu("vmx sgx sgx_lc"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from .cpuid import cpuid
 from .model import Json
@@ -38,6 +39,19 @@ def epc_by_cpuid() -> int:
     )
 
 
+class Mount(NamedTuple):
+    point: str
+    kind: str
+    noexec: bool
+
+
+def mount_of(path: str, mounts: str | None) -> Mount | None:
+    """The last one above the path hides the others. A container's device can be a mount of its own."""
+    rows = [row for row in map(str.split, (mounts or "").splitlines()) if len(row) >= 4 and row[1] != "/"]
+    above = [row for row in rows if f"{path}/".startswith(f"{row[1]}/")]
+    return Mount(above[-1][1], above[-1][2], "noexec" in above[-1][3].split(",")) if above else None
+
+
 def access_problem(tree: Tree) -> str:
     """Why this account cannot load an enclave, with the fix; empty if it can."""
     present = [name for name in ENCLAVE_DEVICES if tree.path(name).exists() and not tree.path(name).is_dir()]
@@ -45,8 +59,7 @@ def access_problem(tree: Tree) -> str:
         return "there is no /dev/sgx_enclave; in a guest, that means no EPC or a kernel without SGX"
     if not os.access(tree.path(present[0]), os.R_OK | os.W_OK):
         return f"the workloads' account may not open {present[0]}; add it to the device's group, as site.yml does"
-    mounts = [line.split() for line in (tree.read("/proc/mounts") or "").splitlines()]
-    options = [mount[3].split(",") for mount in mounts if mount[1] == "/dev"]
-    if options and "noexec" in options[-1]:
-        return "/dev is mounted noexec; run `mount -o remount,exec /dev`"
+    mount = mount_of(present[0], tree.read("/proc/mounts"))
+    if mount and mount.noexec:
+        return f"{mount.point} is mounted noexec; run `mount -o remount,exec {mount.point}`"
     return ""

@@ -46,7 +46,9 @@ def needs_root(experiment: Experiment) -> bool:
 
 def _missing_runtime(asked: str, experiment: Experiment, survey: Survey) -> SgxlabError | None:
     needs = ["enclaves", *(["epc"] if any(platform.guest for platform in experiment.platforms) else [])]
-    if asked in ON_HARDWARE and (obstacle := next(filter(None, map(survey.obstacle_to, needs)), None)):
+    if asked in ON_HARDWARE and (
+        obstacle := next(filter(None, map(survey.obstacle_to, [*needs, asked])), None)
+    ):
         return SgxlabError(obstacle.cause, obstacle.fix)
     if asked.startswith("gramine"):
         in_guests = "epc" not in needs or (survey.provisioned or {}).get("gramine")

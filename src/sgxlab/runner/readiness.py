@@ -21,7 +21,7 @@ def _findings(evidence: Json) -> list[Finding]:
     return [
         Finding(
             check=verdict.check,
-            fatal=verdict.status == "fail",
+            fatal=verdict.status == "fail" or verdict.is_limit,
             cause=verdict.detail,
             fix=verdict.fix,
             needed_for=verdict.needed_for,

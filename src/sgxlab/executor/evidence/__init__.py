@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from ..cpuid import cpuid, hypervisor
 from ..model import Json
@@ -14,6 +15,14 @@ from . import access, files, kernel_log, software
 
 _SGX_LEAF = 0x12
 _SGX_SUBLEAVES = 10  # Two of features, and as many EPC sections as Linux reads.
+_FIRST_PID_NAMESPACE = 0xEFFFFFFC  # The kernel fixes its inode number.
+
+
+def _has_own_pid_namespace() -> bool | None:
+    try:
+        return Path("/proc/self/ns/pid").stat().st_ino != _FIRST_PID_NAMESPACE
+    except OSError:
+        return None
 
 
 def _leaves() -> dict[str, list[int] | None]:
@@ -42,6 +51,7 @@ def collect(thorough: bool) -> Json:
         "root": os.geteuid() == 0,
         "cpuid": _leaves(),
         "hypervisor": hypervisor(),
+        "own_pid_namespace": _has_own_pid_namespace(),
         "access": access.probe(evidence),
         **software.probe(qemu, avoid_root),
     }

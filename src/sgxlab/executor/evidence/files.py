@@ -6,6 +6,8 @@ import contextlib
 import json
 import re
 import stat
+from pathlib import Path
+from typing import Callable
 
 from ..model import Json
 from ..places import PROVISIONED
@@ -15,19 +17,36 @@ KVM = "/dev/kvm"
 ENCLAVE = "/dev/sgx_enclave"
 VIRTUAL_EPC = "/dev/sgx_vepc"
 FORK_VIRTUAL_EPC = "/dev/sgx_virt"
-OUT_OF_TREE_ENCLAVES = ("/dev/isgx", "/dev/sgx", "/dev/sgx/enclave")
+OLD_ENCLAVE = "/dev/sgx/enclave"
+"""Intel's DCAP driver made it, and Intel's udev rules still link it to the kernel's own device."""
+OUT_OF_TREE_ENCLAVES = ("/dev/isgx", "/dev/sgx", OLD_ENCLAVE)
+OUT_OF_TREE_MODULES = {"/sys/module/isgx": "/dev/isgx", "/sys/module/intel_sgx": OLD_ENCLAVE}
+REGISTERED = "/sys/class/misc"
+"""The kernel's devices, which a container sees here even if it was not given them."""
+DMI = "/sys/class/dmi/id"
+DOCKER_MARK, PODMAN_MARK, LXC_MARK = "/.dockerenv", "/run/.containerenv", "/dev/.lxc-boot-id"
+KUBERNETES_LOG, KUBERNETES_ACCOUNT = "/dev/termination-log", "/run/secrets/kubernetes.io"
+CONTAINER_MANAGER = "/run/systemd/container"
 QEMU_CONF = "/etc/libvirt/qemu.conf"
 
 _DEVICES = (KVM, ENCLAVE, VIRTUAL_EPC, FORK_VIRTUAL_EPC, "/dev/sgx_provision", *OUT_OF_TREE_ENCLAVES)
 _FOLDERS = (
     "/dev",
     "/sys/module/kvm_pvm",
+    *OUT_OF_TREE_MODULES,
+    REGISTERED,
+    f"{REGISTERED}/sgx_enclave",
     "/sys/bus/event_source/devices",
     "/sys/bus/event_source/devices/cpu",
     "/sys/bus/event_source/devices/cpu_core",
     "/sys/bus/event_source/devices/kprobe",
 )
+# Kept as empty files: only that they exist counts.
+_MARKS = (DOCKER_MARK, PODMAN_MARK, LXC_MARK, KUBERNETES_LOG, KUBERNETES_ACCOUNT)
 _WHOLE = (
+    CONTAINER_MANAGER,
+    f"{DMI}/product_name",
+    f"{DMI}/sys_vendor",
     "/proc/loadavg",
     "/proc/sys/kernel/osrelease",
     "/proc/sys/kernel/perf_event_paranoid",
@@ -49,7 +68,10 @@ _APPARMOR_RULE = r"^[^#\n]*/dev/sgx[^#\n]*"
 _EXCERPTS = {
     "/proc/cpuinfo": r"^[ \t]*(?:vendor_id|model name|microcode|flags)\s*:.*",
     "/proc/cmdline": r"(?<!\S)(?:nosgx|nox2apic|(?:clearcpuid|mitigations|kvm[-_]intel\.\w+)=\S+)(?!\S)",
-    "/proc/mounts": r"^\S+[ \t]+/dev[ \t].*",
+    "/proc/mounts": r"^\S+[ \t]+/dev(?:/i?sgx\S*)?[ \t].*",
+    # A lab's own asset tag names its machine. These are the same throughout a cloud.
+    f"{DMI}/chassis_asset_tag": r"^(?:7783-7084-3265-9085-8269-3286-77|ibmcloud)",
+    f"{DMI}/chassis_vendor": r"^IBM:Cloud Compute Server",
     "/proc/zoneinfo": r"^(?:Node \d+, zone|[ \t]*start_pfn:).*",
     "/etc/os-release": r"^(?:ID|VERSION_ID|PRETTY_NAME)=.*",
     "/etc/apparmor.d/abstractions/libvirt-qemu": _APPARMOR_RULE,
@@ -76,9 +98,9 @@ def _devices(tree: Tree) -> Json:
     return devices
 
 
-def _has_folder(tree: Tree, name: str) -> bool:
+def _has(tree: Tree, name: str, test: Callable[[Path], bool]) -> bool:
     try:
-        return tree.path(name).is_dir()
+        return test(tree.path(name))
     except OSError:
         return False
 
@@ -91,7 +113,7 @@ def _record(text: str | None) -> dict[str, str]:
 
 
 def read(tree: Tree, more_excerpts: dict[str, str]) -> Json:
-    files: dict[str, str] = {}
+    files = {name: "" for name in _MARKS if _has(tree, name, Path.exists)}
     for pattern in _WHOLE:
         files.update(_texts(tree, pattern))
     for pattern, wanted in {**_EXCERPTS, **more_excerpts}.items():
@@ -102,7 +124,7 @@ def read(tree: Tree, more_excerpts: dict[str, str]) -> Json:
     record = _record(tree.read(str(PROVISIONED)))
     if record:
         files[str(PROVISIONED)] = json.dumps(record)
-    folders = [name for name in _FOLDERS if _has_folder(tree, name)]
+    folders = [name for name in _FOLDERS if _has(tree, name, Path.is_dir)]
     return {"files": files, "folders": folders, "devices": _devices(tree)}
 
 

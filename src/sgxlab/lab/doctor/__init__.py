@@ -2,6 +2,7 @@
 
 from sgxlab.executor.model import Json
 from sgxlab.lab.doctor import epc
+from sgxlab.lab.doctor.containers import addressed_to_host, container_of
 from sgxlab.lab.doctor.enclaves import host_enclaves
 from sgxlab.lab.doctor.kvm import kvm
 from sgxlab.lab.doctor.machine import Machine, Stack
@@ -12,7 +13,7 @@ from sgxlab.lab.doctor.software import software
 from sgxlab.lab.doctor.verdict import Verdict
 from sgxlab.lab.doctor.virtual_epc import virtual_epc
 
-__all__ = ["Verdict", "epc_by_node", "examine", "first_epc_section", "sgx_stack", "versions"]
+__all__ = ["Verdict", "epc_by_node", "examine", "first_epc_section", "hosts_guests", "sgx_stack", "versions"]
 
 
 def examine(evidence: Json) -> list[Verdict]:
@@ -23,10 +24,18 @@ def examine(evidence: Json) -> list[Verdict]:
     if has_sgx:
         verdicts += host_enclaves(machine)
     of_kvm = list(kvm(machine))
-    verdicts += [*of_kvm, *software(machine)]
-    if has_sgx and not any(verdict.stops_provisioning for verdict in of_kvm):
-        verdicts += virtual_epc(machine)
-    return [*verdicts, *observers(machine, has_sgx), *noise(machine)]
+    verdicts += of_kvm
+    if hosts_guests(evidence):
+        verdicts += software(machine)
+        if has_sgx and not any(verdict.stops_provisioning for verdict in of_kvm):
+            verdicts += virtual_epc(machine)
+    verdicts += [*observers(machine, has_sgx), *noise(machine)]
+    return list(map(addressed_to_host, verdicts)) if container_of(machine) else verdicts
+
+
+def hosts_guests(evidence: Json) -> bool:
+    """False where KVM is not on offer, as in most clouds. A KVM that is off or broken is a fault instead."""
+    return not any(verdict.is_limit for verdict in kvm(Machine(evidence)))
 
 
 def sgx_stack(evidence: Json) -> Stack:

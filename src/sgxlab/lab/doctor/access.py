@@ -1,7 +1,10 @@
 """Whether a device may be opened: as probed on the machine, or as far as a hand-made tree tells."""
 
+from dataclasses import replace
+
 from sgxlab.executor.evidence import files
 from sgxlab.executor.model import Json
+from sgxlab.lab.doctor.containers import container_of
 from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import PROVISION, Check, Verdict
 
@@ -36,7 +39,11 @@ def _as_probed(check: Check, device: str, probe: Json) -> Verdict:
             f"{user} is not permitted to open {device}, but QEMU runs as {meant_for}, which only root can test",
             "run doctor with sudo",
         )
-    return _denied(check, device, user, probe["mode"], probe["group"])
+    denied = _denied(check, device, user, probe["mode"], probe["group"])
+    if meant_for not in (None, user):
+        # Provisioning has been done, and opens the device only to the workloads' account.
+        return replace(denied, fix=denied.fix.removeprefix(f"{PROVISION}, or "))
+    return denied
 
 
 def _table(machine: Machine, file: str) -> dict[str, list[str]]:
@@ -76,4 +83,8 @@ def _by_mode(check: Check, machine: Machine, device: str) -> Verdict:
 
 def may_open(check: Check, machine: Machine, device: str) -> Verdict:
     probe = (machine.probe("access") or {}).get(device)
-    return _as_probed(check, device, probe) if probe else _by_mode(check, machine, device)
+    verdict = _as_probed(check, device, probe) if probe else _by_mode(check, machine, device)
+    if verdict.status == "fail" and device not in _FOR_QEMU and (container := container_of(machine)):
+        # A device that was only mounted in is denied to everyone, whatever its mode.
+        return replace(verdict, fix=f"{container.to_pass}; also {container.to_permit}".format(device=device))
+    return verdict

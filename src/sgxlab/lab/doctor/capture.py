@@ -41,6 +41,7 @@ class _Probes(BaseModel, extra="forbid"):
     root: bool = False
     cpuid: dict[str, Annotated[list[int], Field(min_length=4, max_length=4)]] = {}
     hypervisor: str | None = None
+    own_pid_namespace: bool | None = None
     access: dict[str, _Access] = {}
     qemu: str | None = None
     qemu_fork_option: Literal["-sgx-epc", "-machine epc="] | None = None

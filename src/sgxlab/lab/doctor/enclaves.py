@@ -2,43 +2,59 @@
 
 from collections.abc import Iterator
 
-from sgxlab.executor.evidence.files import ENCLAVE
+from sgxlab.executor.enclave_support import mount_of
+from sgxlab.executor.evidence.files import ENCLAVE, OLD_ENCLAVE
 from sgxlab.executor.kernel_log import sgx_warnings
 from sgxlab.lab.doctor.access import may_open
+from sgxlab.lab.doctor.containers import container_of
 from sgxlab.lab.doctor.machine import Machine
-from sgxlab.lab.doctor.verdict import ENCLAVES, Check, Verdict
+from sgxlab.lab.doctor.verdict import ENCLAVES, GRAMINE, Check, Verdict
 
 
 def _device(machine: Machine) -> Verdict:
     check = Check("enclave-device", ENCLAVES)
-    device = machine.out_of_tree_device or ENCLAVE
+    device = machine.enclave_device
     present = machine.has_device(device)
     if present is None:
         return check.unknown(f"whether {ENCLAVE} exists", "dev/")
     if present:
         return may_open(check, machine, device)
+    if container := container_of(machine):
+        return check.fatal(
+            f"this is {container.place} that was not given {device}", container.to_pass.format(device=device)
+        )
     if machine.is_legacy:
         return check.fail(
-            "the forks are installed, but the device of an SGX driver (/dev/isgx or /dev/sgx) is missing",
+            "an out-of-tree stack is installed, but the device of an SGX driver (/dev/isgx or /dev/sgx) is missing",
             "supply the package of the driver that goes with this kernel (docs/provisioning.md)",
         )
     return check.fatal(
         f"{ENCLAVE} is missing, although the kernel's SGX driver has started",
-        "`dmesg | grep -i sgx` may say why; in a container, pass the device in; there is no module to load",
+        "`dmesg | grep -i sgx` may say why; there is no module to load",
+    )
+
+
+def _gramine(machine: Machine) -> Verdict | None:
+    if machine.enclave_device != OLD_ENCLAVE or machine.out_of_tree_device:
+        return None
+    return Check("gramine-device", GRAMINE).limit(
+        f"the kernel's device is here only as {OLD_ENCLAVE}; Intel's runtime opens that, but Gramine needs {ENCLAVE}",
+        f"give a container the device as {ENCLAVE}, or run `ln -s {OLD_ENCLAVE} {ENCLAVE}`",
     )
 
 
 def _mount(machine: Machine) -> Verdict:
     check = Check("dev-exec", ENCLAVES)
-    mounts = [line.split() for line in (machine.read("/proc/mounts") or "").splitlines()]
-    if not mounts or len(mounts[-1]) < 4:
+    mount, container = mount_of(machine.enclave_device, machine.read("/proc/mounts")), container_of(machine)
+    if mount is None:
         return check.unknown("how /dev is mounted", "its line in proc/mounts")
-    if "noexec" in mounts[-1][3].split(","):
+    if mount.noexec:
+        remount = f"run `mount -o remount,exec {mount.point}`, and have that done at each boot"
         return check.fail(
-            "/dev is mounted noexec, so mapping an enclave's code fails with EPERM",
-            "run `mount -o remount,exec /dev`, and have that done at each boot",
+            f"{mount.point} is mounted noexec, so mapping an enclave's code fails with EPERM",
+            container.to_allow_exec if container else remount,
         )
-    return check.ok("/dev allows enclaves' code to be mapped")
+    return check.ok(f"{mount.point} allows enclaves' code to be mapped")
 
 
 def _log(machine: Machine) -> Verdict:
@@ -57,4 +73,4 @@ def _log(machine: Machine) -> Verdict:
 
 
 def host_enclaves(machine: Machine) -> Iterator[Verdict]:
-    yield from (_device(machine), _mount(machine), _log(machine))
+    yield from filter(None, (_device(machine), _gramine(machine), _mount(machine), _log(machine)))

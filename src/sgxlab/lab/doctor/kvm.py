@@ -4,19 +4,24 @@ from collections.abc import Iterator
 
 from sgxlab.executor.evidence.files import KVM
 from sgxlab.lab.doctor.access import may_open
+from sgxlab.lab.doctor.containers import container_of
+from sgxlab.lab.doctor.hypervisors import WSL_1, hypervisor_of
 from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import ALL_GUESTS, PROVISION, Check, Verdict
 
 _OFF_IN_FIRMWARE = r"(kvm|VMX|SVM).*(disabled|not enabled).*by BIOS|lack of VMX"
 _REAL_KVM = "use a physical machine, or a virtual one with nested VT-x or AMD-V"
+_NO_GUESTS = "so it runs only experiments without guests"
 
 
 def _missing(check: Check, machine: Machine) -> Verdict:
     intel, amd = machine.has_flag("vmx"), machine.has_flag("svm")
-    if machine.logged(_OFF_IN_FIRMWARE) or (intel is False and not amd):
-        if machine.is_virtual:
-            return check.fatal(
-                f"{KVM} is missing: this virtual machine has no nested virtualization", _REAL_KVM
+    hypervisor = hypervisor_of(machine)
+    if machine.logged(_OFF_IN_FIRMWARE) or (intel is False and not amd) or hypervisor is WSL_1:
+        if hypervisor:
+            return check.limit(
+                f"{KVM} is missing: this is {hypervisor.place} without nested virtualization, {_NO_GUESTS}",
+                f"for guests, {_REAL_KVM}",
             )
         return check.fatal(
             f"{KVM} is missing: hardware virtualization is off, or the CPU lacks it",
@@ -51,7 +56,13 @@ def _boot(machine: Machine) -> Verdict | None:
 def kvm(machine: Machine) -> Iterator[Verdict]:
     check = Check("kvm", ALL_GUESTS)
     present = machine.has_device(KVM)
-    if present is False or (present is None and machine.logged(_OFF_IN_FIRMWARE)):
+    container = container_of(machine)
+    if container and present is False:
+        yield check.limit(
+            f"this is {container.place} without {KVM}, {_NO_GUESTS}",
+            "for guests, name the container's host in the inventory, or another machine with KVM",
+        )
+    elif present is False or (present is None and machine.logged(_OFF_IN_FIRMWARE)):
         yield _missing(check, machine)
     elif present is None:
         yield check.unknown(f"whether {KVM} exists", "dev/")

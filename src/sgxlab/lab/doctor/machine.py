@@ -10,6 +10,7 @@ from sgxlab.executor.model import Json
 Stack = Literal["upstream", "fork-machine", "fork-device"]
 Version = tuple[int, ...]
 
+FIRST_DRIVER = (5, 11)
 _FORKS: dict[str | None, Stack] = {"-machine epc=": "fork-machine", "-sgx-epc": "fork-device"}
 
 
@@ -91,11 +92,27 @@ class Machine:
         return _FORKS.get(self.probe("qemu_fork_option"), by_device)
 
     @property
+    def _old_name_is_the_kernels(self) -> bool:
+        if any(map(self.has_folder, files.OUT_OF_TREE_MODULES)) or self.logged(r"\bintel_sgx: "):
+            return False
+        return self.has_folder(f"{files.REGISTERED}/sgx_enclave") or (self.kernel or ()) >= FIRST_DRIVER
+
+    @property
     def out_of_tree_device(self) -> str | None:
-        """Intel's udev rules also link /dev/sgx/enclave to the kernel's own device."""
+        """A loaded module counts too, because a container may not have been given its device."""
         if self.has_device(files.ENCLAVE):
             return None
-        return next(filter(self.has_device, files.OUT_OF_TREE_ENCLAVES), None)
+        present = next(filter(self.has_device, files.OUT_OF_TREE_ENCLAVES), None)
+        if present == files.OLD_ENCLAVE and self._old_name_is_the_kernels:
+            return None
+        loaded = (device for module, device in files.OUT_OF_TREE_MODULES.items() if self.has_folder(module))
+        return present or next(loaded, None)
+
+    @property
+    def enclave_device(self) -> str:
+        """The one that enclaves use, or would if it were there."""
+        present = filter(self.has_device, (files.ENCLAVE, *files.OUT_OF_TREE_ENCLAVES))
+        return next(present, self.out_of_tree_device or files.ENCLAVE)
 
     @property
     def is_legacy(self) -> bool:

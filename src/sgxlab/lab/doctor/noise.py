@@ -3,22 +3,27 @@
 import re
 from collections.abc import Iterator
 
+from sgxlab.lab.doctor.containers import container_of
+from sgxlab.lab.doctor.hypervisors import hypervisor_of
 from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import TIMING, Check, Verdict
 
 _CPUS = "/sys/devices/system/cpu"
 _BUSY_LOAD = 1.0
+# A program reads these from the TSC, without a system call or an exit.
+_FAST_CLOCKS = ("tsc", "kvm-clock", "hyperv_clocksource_tsc_page", "lis_hv_clocksource_tsc_page")
 
 
-def _setting(name: str, steady: str, found: set[str], harm: str) -> Verdict | None:
+def _setting(machine: Machine, name: str, steady: str, found: set[str], harm: str) -> Verdict | None:
     check = Check(name, TIMING)
     if not found:
         return None
     if found == {steady}:
         return check.ok(f"{name} is {steady}")
+    in_experiment = f"put `host: {{{name}: {steady}}}` in the experiment"
     return check.warn(
         f"{name} is {' and '.join(sorted(found - {steady}))}, so {harm}",
-        f"put `host: {{{name}: {steady}}}` in the experiment",
+        f"on the container's host: set {name} to {steady}" if container_of(machine) else in_experiment,
     )
 
 
@@ -44,7 +49,7 @@ def _clock(machine: Machine) -> Verdict | None:
     source = machine.read("/sys/devices/system/clocksource/clocksource0/current_clocksource")
     if not source:
         return None
-    if source in ("tsc", "kvm-clock"):
+    if source in _FAST_CLOCKS:
         return check.ok(f"the clock source is {source}")
     return check.warn(
         f"the clock source is {source}: it is slow to read, and the kernel may distrust the TSC",
@@ -53,20 +58,31 @@ def _clock(machine: Machine) -> Verdict | None:
 
 
 def noise(machine: Machine) -> Iterator[Verdict]:
-    if machine.is_virtual:
+    if hypervisor := hypervisor_of(machine):
         yield Check("machine", TIMING).warn(
-            "this is a virtual machine, so its hypervisor and neighbours are in every timing",
+            f"this is {hypervisor.place}, so the system beneath it and its neighbours are in every timing",
             "use a physical machine for numbers to publish",
+        )
+    if container := container_of(machine):
+        yield Check("container", TIMING).warn(
+            f"this is {container.place}, so its limits are in every timing, and other people's enclaves go unseen",
+            "run on the container's host for numbers to publish",
         )
     no_turbo = machine.switch(f"{_CPUS}/intel_pstate/no_turbo")
     turbo = machine.switch(f"{_CPUS}/cpufreq/boost") if no_turbo is None else not no_turbo
     governors = set(filter(None, machine.read_all(f"{_CPUS}/.*/scaling_governor").values()))
     verdicts = (
         _load(machine),
-        _setting("governor", "performance", governors, "the frequency follows the load"),
-        _setting("turbo", "off", _states(turbo), "the frequency follows temperature and the other cores"),
+        _setting(machine, "governor", "performance", governors, "the frequency follows the load"),
         _setting(
-            "smt", "off", _states(machine.switch(f"{_CPUS}/smt/active")), "two threads can share a core"
+            machine, "turbo", "off", _states(turbo), "the frequency follows temperature and the other cores"
+        ),
+        _setting(
+            machine,
+            "smt",
+            "off",
+            _states(machine.switch(f"{_CPUS}/smt/active")),
+            "two threads can share a core",
         ),
         _clock(machine),
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from sgxlab.lab.doctor.containers import container_of
 from sgxlab.lab.doctor.machine import Machine
 from sgxlab.lab.doctor.verdict import Check, Verdict
 
@@ -61,6 +62,11 @@ def _perf(machine: Machine) -> Verdict:
         return check.warn(
             f"perf is not installed; once it is, {_OPT_IN}",
             "install linux-perf (Ubuntu: linux-tools-generic)",
+        )
+    if container_of(machine):
+        return check.warn(
+            f"a container needs CAP_PERFMON for perf, or on Debian CAP_SYS_ADMIN; even then, {_OPT_IN}",
+            "give the container that capability, or count on its host",
         )
     if not re.fullmatch(r"-?\d+", level):
         return check.unknown("who may use perf", "proc/sys/kernel/perf_event_paranoid")

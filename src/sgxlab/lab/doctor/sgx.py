@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from sgxlab.executor.evidence.files import ENCLAVE, VIRTUAL_EPC
+from sgxlab.executor.evidence.files import ENCLAVE, REGISTERED, VIRTUAL_EPC
 from sgxlab.lab.doctor import epc
-from sgxlab.lab.doctor.machine import Machine
+from sgxlab.lab.doctor.containers import container_of
+from sgxlab.lab.doctor.hypervisors import WSL, Hypervisor, hypervisor_of
+from sgxlab.lab.doctor.machine import FIRST_DRIVER, Machine
 from sgxlab.lab.doctor.verdict import ALL_SGX, CAPTURE, Check, Verdict
 
 NEWER_SYSTEM = "install Debian 12 or 13, or Ubuntu 24.04"
@@ -14,20 +16,31 @@ _WITHOUT_SGX = "`sgxlab run --allow-fallback` runs without enclaves"
 _FIRMWARE_OFF = r"SGX disabled (or unsupported )?by BIOS"
 _LOCKED = "Launch Control is locked"
 _NODE_UNKNOWN = "Unable to map EPC section to online node"
-_FIRST_DRIVER = (5, 11)
 
 
 def _too_old(machine: Machine) -> bool:
     """Some distributions carry the driver in an older kernel."""
-    return machine.kernel is not None and machine.kernel < _FIRST_DRIVER and not _driver_runs(machine)
+    return machine.kernel is not None and machine.kernel < FIRST_DRIVER and not _driver_runs(machine)
+
+
+def _runs_enclaves(machine: Machine) -> bool:
+    """Whether the kernel's own driver does."""
+    has_device = machine.has_device(machine.enclave_device) and not machine.out_of_tree_device
+    return has_device or machine.has_folder(f"{REGISTERED}/sgx_enclave")
 
 
 def _driver_runs(machine: Machine) -> bool:
-    return bool(machine.has_device(ENCLAVE) or machine.has_device(VIRTUAL_EPC) or machine.is_legacy)
+    return bool(_runs_enclaves(machine) or machine.has_device(VIRTUAL_EPC) or machine.is_legacy)
 
 
 def _switched_off(machine: Machine) -> bool:
     return "nosgx" in (machine.read("/proc/cmdline") or "").split()
+
+
+def _given_none(check: Check, hypervisor: Hypervisor) -> Verdict:
+    return check.fatal(
+        f"this is {hypervisor.place}, which is given no SGX", f"{hypervisor.to_get_sgx}; {_WITHOUT_SGX}"
+    )
 
 
 def _cpu(machine: Machine) -> Verdict:
@@ -35,23 +48,19 @@ def _cpu(machine: Machine) -> Verdict:
     model = machine.field("/proc/cpuinfo", "model name")
     cpu = f"the CPU ({model})" if model else "the CPU"
     vendor, silicon = machine.field("/proc/cpuinfo", "vendor_id"), machine.cpuid_bit(7, "ebx", 2)
-    if (
-        machine.has_flag("sgx")
-        or silicon
-        or machine.logged(f"{_FIRMWARE_OFF}|{_LOCKED}")
-        or machine.is_legacy
-    ):
+    hypervisor = hypervisor_of(machine)
+    if hypervisor and hypervisor in WSL and not _driver_runs(machine):
+        return _given_none(check, hypervisor)
+    logged = machine.logged(f"{_FIRMWARE_OFF}|{_LOCKED}")
+    if machine.has_flag("sgx") or silicon or logged or machine.is_legacy:
         return check.ok(f"{cpu} has SGX")
-    if vendor not in (None, "GenuineIntel"):
+    if vendor not in (None, "GenuineIntel") and (hypervisor is None or hypervisor.is_configurable):
         return check.fatal(f"{cpu} has no SGX: only Intel's have it", f"{_SGX_CPU}; {_WITHOUT_SGX}")
     hidden = machine.has_flag("sgx") is None or _too_old(machine) or _switched_off(machine)
     if silicon is None and hidden:
         return check.unknown("whether the CPU has SGX", "CPUID, or the flags of a kernel that looks for it")
-    if machine.is_virtual:
-        return check.fatal(
-            "this is a virtual machine, and its hypervisor gives it no SGX",
-            f"on a host with SGX, give it the host's CPU (host-passthrough) and an EPC; {_WITHOUT_SGX}",
-        )
+    if hypervisor:
+        return _given_none(check, hypervisor)
     if silicon is None and machine.log is None:
         return check.fatal(
             f"{cpu} shows no sgx flag; only CPUID or the kernel's log tells if it lacks SGX or has it off",
@@ -86,10 +95,10 @@ def _firmware(machine: Machine) -> Verdict:
         return check.ok("the firmware has enabled SGX")
     if machine.has_flag("sgx") is None and not machine.logged(_FIRMWARE_OFF):
         return check.unknown("whether the firmware has enabled SGX", "proc/cpuinfo")
-    if machine.is_virtual:
+    if hypervisor := hypervisor_of(machine):
         return check.fatal(
-            "this virtual machine's firmware left SGX disabled, as it does when there is no EPC",
-            "give the virtual machine an EPC: <memory model='sgx-epc'> in libvirt",
+            f"this is {hypervisor.place} whose firmware left SGX disabled, as it does when there is no EPC",
+            hypervisor.to_get_sgx,
         )
     return check.fatal(
         "the CPU has SGX, but it is disabled in the firmware (BIOS)",
@@ -120,10 +129,9 @@ def _epc(machine: Machine) -> Verdict | None:
     if nodes:
         return _shares(check, machine, nodes)
     built_in = "the driver is part of the kernel, so there is no module to load"
-    if machine.is_virtual:
+    if hypervisor := hypervisor_of(machine):
         return check.fatal(
-            "this virtual machine has the sgx flag but no EPC",
-            f"give the guest an EPC device: <memory model='sgx-epc'> in libvirt, `epc:` in sgxlab; {built_in}",
+            f"this is {hypervisor.place} with the sgx flag but no EPC", f"{hypervisor.to_get_sgx}; {built_in}"
         )
     return check.fatal(
         "the CPU advertises SGX, but the firmware reserved no EPC",
@@ -135,10 +143,18 @@ def _launch_control(machine: Machine) -> Verdict:
     check = Check("launch-control", ALL_SGX)
     flag, silicon = machine.has_flag("sgx_lc"), machine.cpuid_bit(7, "ecx", 30)
     locked = machine.logged(_LOCKED)
-    if machine.has_device(ENCLAVE) or (flag and not locked):
+    if _runs_enclaves(machine) or (flag and not locked):
         return check.ok("launch control is flexible")
     if machine.is_legacy:
         return check.ok("the out-of-tree driver needs no flexible launch control")
+    if (hypervisor := hypervisor_of(machine)) and (locked or flag is False):
+        unlock = (
+            "unlock launch control in its settings and in its host's firmware; the host's CPU must have FLC"
+        )
+        return check.fatal(
+            f"this is {hypervisor.place} without flexible launch control, so the kernel runs no enclave",
+            unlock if hypervisor.is_configurable else hypervisor.to_get_sgx,
+        )
     no_guest = "a guest will not help, as it cannot gain what its host lacks"
     if locked or silicon:
         return check.fatal(
@@ -163,6 +179,8 @@ def _driver(machine: Machine) -> Verdict | None:
     """With neither device there is one cause, not two."""
     if machine.has_device(ENCLAVE) is None or _driver_runs(machine):
         return None
+    if container_of(machine) and not machine.has_folder(REGISTERED):
+        return None  # Then only the device is known to be missing.
     check, missing = Check("sgx-driver", ALL_SGX), f"{ENCLAVE} and {VIRTUAL_EPC} are missing"
     if epc.by_node(machine) is None:
         return check.fatal(
@@ -171,7 +189,7 @@ def _driver(machine: Machine) -> Verdict | None:
     return check.fatal(
         f"{missing}, although there is an EPC: the kernel's SGX driver has not started",
         "boot the distribution's stock kernel, or one with CONFIG_X86_SGX and CONFIG_X86_SGX_KVM; "
-        "there is no module to load; in a container, pass the devices in",
+        "there is no module to load",
     )
 
 

@@ -7,6 +7,7 @@ Status = Literal["ok", "warn", "fail"]
 
 INFORMATION: frozenset[str] = frozenset()
 ENCLAVES = frozenset({"enclaves"})
+GRAMINE = frozenset({"gramine-sgx"})
 EPC = frozenset({"epc"})
 ALL_SGX = ENCLAVES | EPC
 ALL_GUESTS = frozenset({"guests", "epc", "shadow"})
@@ -26,6 +27,8 @@ class Verdict:
     needed_for: frozenset[str] = INFORMATION
     stops_provisioning: bool = False
     """A fault that site.yml cannot mend, and that makes running it pointless."""
+    is_limit: bool = False
+    """No fault of the machine's, so only a warning, but what it is needed for cannot run there."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Check:
 
     def warn(self, detail: str, fix: str) -> Verdict:
         return Verdict(self.name, "warn", detail, fix, self.needed_for)
+
+    def limit(self, detail: str, fix: str) -> Verdict:
+        return Verdict(self.name, "warn", detail, fix, self.needed_for, is_limit=True)
 
     def unknown(self, what: str, source: str) -> Verdict:
         return self.warn(f"cannot tell {what} without {source}", CAPTURE)

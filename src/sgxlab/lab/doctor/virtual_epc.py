@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sgxlab.executor.evidence.files import FORK_VIRTUAL_EPC, QEMU_CONF, VIRTUAL_EPC
+from sgxlab.executor.evidence.files import FORK_VIRTUAL_EPC, KVM, QEMU_CONF, VIRTUAL_EPC
 from sgxlab.lab.doctor.access import may_open
+from sgxlab.lab.doctor.containers import container_of
 from sgxlab.lab.doctor.machine import Machine, parse_version
 from sgxlab.lab.doctor.sgx import NEWER_SYSTEM
 from sgxlab.lab.doctor.software import OLDEST
@@ -34,6 +35,11 @@ def _device(machine: Machine) -> Verdict:
         )
     if present:
         return may_open(check, machine, device)
+    if container := container_of(machine):
+        return check.fatal(
+            f"this is {container.place} that was not given {device}; {_SYMPTOM}",
+            f"pass it in as {KVM} was, or name the container's host in the inventory",
+        )
     if machine.is_legacy:
         return check.fail(f"{device} is missing: this kernel cannot give guests an EPC", _FORK_PACKAGES)
     if machine.kernel and machine.kernel < _FIRST_KVM_SGX:
@@ -43,7 +49,7 @@ def _device(machine: Machine) -> Verdict:
         )
     return check.fatal(
         f"{device} is missing; {_SYMPTOM}",
-        "boot the distribution's stock kernel, or one with CONFIG_X86_SGX_KVM; in a container, pass it in",
+        "boot the distribution's stock kernel, or one with CONFIG_X86_SGX_KVM",
     )
 
 
