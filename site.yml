@@ -1,5 +1,5 @@
 ---
-# Makes each inventory host a KVM host that runs enclaves, on bare metal and in guests. See docs/provisioning.md.
+# Makes each inventory host run enclaves, on its own and, where it has KVM, in guests. See docs/provisioning.md.
 - name: Start practice hosts
   ansible.builtin.import_playbook: playbooks/practice-hosts.yml
 

@@ -58,6 +58,12 @@
         msg: "{{ judgement.waived | join('; ') }}"
       when: judgement.waived | length > 0
 
-    - name: Note whether the host has SGX
+    - name: Say what a host without KVM gets
+      ansible.builtin.debug:
+        msg: This virtual machine has no KVM, so it is provisioned for experiments without guests.
+      when: not judgement.has_guests
+
+    - name: Note whether the host has SGX and can run guests
       ansible.builtin.set_fact:
         sgxlab_has_sgx: "{{ judgement.has_sgx }}"
+        sgxlab_has_guests: "{{ judgement.has_guests }}"

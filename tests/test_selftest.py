@@ -6,6 +6,8 @@ from support.cli import sgxlab
 from support.runs import add_visit, case, new_run, trial
 
 from sgxlab import assets
+from sgxlab.executor.evidence import collect
+from sgxlab.lab.doctor import hosts_guests
 from sgxlab.selftest import judge
 from sgxlab.workloads import load_experiment
 
@@ -43,7 +45,8 @@ def test_a_host_that_is_not_ready_still_gets_a_whole_report(own_machine):
     with tarfile.open("report.tar.gz") as archive:
         text = archive.extractfile("selftest/selftest.txt").read().decode()
         assert "selftest/localhost/capture/proc/cpuinfo" in archive.getnames()
+    parts = ["enclaves", "epc", "benchmarks"] if hosts_guests(collect(thorough=False)) else ["without-guests"]
     assert [line for line in text.splitlines() if line.startswith("localhost: ")][1:] == [
-        f"localhost: {part}: failed" for part in ("enclaves", "epc", "benchmarks", "settings")
+        f"localhost: {part}: failed" for part in (*parts, "settings")
     ]
     assert "site.yml" in text

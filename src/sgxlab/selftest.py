@@ -3,7 +3,7 @@
 import logging
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +23,10 @@ from sgxlab.store.records import Visit
 
 log = logging.getLogger(__name__)
 
-# Whether a part may leave out what the host lacks.
-_PARTS = {"enclaves": False, "epc": False, "benchmarks": False, "settings": True}
+_PARTS = ("enclaves", "epc", "benchmarks", "settings")
+_PARTS_WITHOUT_GUESTS = ("without-guests", "settings")
+_MAY_LEAVE_OUT = ("settings",)
+_LEFT_OUT = {"without-guests": ["The host has no KVM, so guests, a smaller EPC and eviction were left out."]}
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ def _notes(visits: list[Visit]) -> Iterator[str]:
                 yield f"{attempt.workload} ran as {attempt.runtime}, in no enclave."
 
 
-def judge(name: str, visits: list[Visit], problems: list[str]) -> Step:
-    notes = list(dict.fromkeys([*problems, *_notes(visits)]))
+def judge(name: str, visits: list[Visit], problems: list[str], left_out: Sequence[str] = ()) -> Step:
+    notes = list(dict.fromkeys([*problems, *left_out, *_notes(visits)]))
     attempts = [attempt for visit in visits for attempt in visit.attempts]
     if problems or not attempts or any(attempt.status == "failed" for attempt in attempts):
         return Step(name, "failed", notes)
@@ -63,22 +65,24 @@ def judge(name: str, visits: list[Visit], problems: list[str]) -> Step:
     return Step(name, "passed in part" if notes else "passed", notes)
 
 
-def _examine(host: Host, folder: Path) -> Step:
+def _examine(host: Host, folder: Path) -> tuple[Step, Sequence[str]]:
+    """Also returns the parts that suit the host."""
     name = f"{host.name}: doctor"
     try:
         evidence = fetch_evidence(host)
     except SgxlabError as error:
-        return Step(name, "failed", [str(error)])
+        return Step(name, "failed", [str(error)]), _PARTS
     write_tree(evidence, folder / "capture")
     verdicts = [verdict for verdict in doctor.examine(evidence) if verdict.status != "ok"]
     notes = [f"{verdict.status}: {verdict.check}: {verdict.detail}" for verdict in verdicts]
-    return Step(name, "failed" if any(verdict.status == "fail" for verdict in verdicts) else "passed", notes)
+    step = Step(name, "failed" if any(verdict.status == "fail" for verdict in verdicts) else "passed", notes)
+    return step, _PARTS if doctor.hosts_guests(evidence) else _PARTS_WITHOUT_GUESTS
 
 
 def _run_part(host: Host, part: str, folder: Path) -> Step:
     name = f"{host.name}: {part}"
     log.info("== %s", name)
-    options = RunOptions(host.inventory, host.name, folder / part, allow_fallback=_PARTS[part])
+    options = RunOptions(host.inventory, host.name, folder / part, allow_fallback=part in _MAY_LEAVE_OUT)
     try:
         outcome = run_experiment(assets.path("experiments/selftest", f"{part}.yml"), options)
     except SgxlabError as error:
@@ -86,7 +90,8 @@ def _run_part(host: Host, part: str, folder: Path) -> Step:
     if outcome.interrupted:
         raise KeyboardInterrupt
     write_report(outcome.run)
-    return judge(name, outcome.run.visits(), [error.cause for error in outcome.errors])
+    problems = [error.cause for error in outcome.errors]
+    return judge(name, outcome.run.visits(), problems, _LEFT_OUT.get(part, ()))
 
 
 def selftest(inventory: str | None, limit: str | None, archive: Path) -> list[Step]:
@@ -99,8 +104,8 @@ def selftest(inventory: str | None, limit: str | None, archive: Path) -> list[St
             with ExitStack() as stack:
                 if host.practice:
                     stack.enter_context(running_practice_host(host.name))
-                steps.append(_examine(host, folder))
-                steps += [_run_part(host, part, folder) for part in _PARTS]
+                examined, parts = _examine(host, folder)
+                steps += [examined, *(_run_part(host, part, folder) for part in parts)]
         Path(scratch, "selftest.txt").write_text("\n".join([f"sgxlab {__version__}", *map(str, steps), ""]))
         archive.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(archive, "w:gz") as packed:

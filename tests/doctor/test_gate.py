@@ -13,6 +13,7 @@ def test_what_provisioning_will_mend_does_not_stop_it(diagnose):
     assert len(host.with_status("fail")) == 3
     assert judge(host.evidence, allow_no_sgx=False, forks=False) == {
         "stop": [],
+        "has_guests": True,
         "waived": [],
         "has_sgx": True,
     }

@@ -77,7 +77,7 @@ def test_the_enclave_runs_in_the_simulator():
 
 @pytest.mark.skipif(Path("/etc/sgxlab/host.json").exists(), reason="this machine is provisioned")
 def test_a_host_that_is_not_provisioned_is_sent_to_the_playbook():
-    experiment("platforms: {vm: {guest: {vcpus: 1}}}\nworkloads: [{name: nothing, command: 'true'}]")
+    experiment("host: {thp: never}\nworkloads: [{name: nothing, command: 'true'}]")
     assert "ansible-playbook site.yml" in sgxlab(*RUN, status=1).stderr
 
 

@@ -5,7 +5,7 @@ import shlex
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from support.lab import Lab
@@ -51,6 +51,7 @@ class PlainHost:
     libvirt: str
     guest_base: str
     bootloader: bool
+    kernel_arguments: str = ""
 
     def disk(self) -> Disk:
         packages = ("apparmor", *(("grub-pc-bin", "grub2-common") if self.bootloader else ()))
@@ -68,7 +69,7 @@ class PlainHost:
         try:
             if self.bootloader and not lab.inventory.exists():
                 machine.start(self.disk)
-                install_grub(lab)
+                install_grub(lab, self.kernel_arguments)
                 machine.stop()
             machine.start(self.disk, bootloader=self.bootloader)
             lab.inventory.write_text(inventory_line(machine, sgxlab_guest_base=self.guest_base))
@@ -80,3 +81,5 @@ class PlainHost:
 
 DEBIAN_12 = PlainHost("plain-debian-12", "bookworm", "9.0", guest_base="debian-13", bootloader=False)
 DEBIAN_13 = PlainHost("plain-debian-13", "trixie", "11.3", guest_base="debian-12", bootloader=True)
+# Its kernel sees no AMD-V, as a cloud's virtual machine sees no VT-x.
+WITHOUT_KVM = replace(DEBIAN_13, name="plain-without-kvm", kernel_arguments="clearcpuid=svm")

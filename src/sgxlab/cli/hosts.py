@@ -25,10 +25,16 @@ def provision(inventory: Inventory = None, limit: Limit = None) -> None:
     provisioning.provision(experiment_hosts(inventory, limit))
 
 
-def image(base: Base = "debian-13", as_json: AsJson = False) -> None:
+def image(
+    base: Base = "debian-13",
+    as_json: AsJson = False,
+    without_guests: Annotated[bool, typer.Option("--without-guests", hidden=True)] = False,
+) -> None:
     """Build the guest image with Packer, unless it is cached, and print where it is."""
     from sgxlab.lab import provisioning
     from sgxlab.lab.guest_image import resolve_base
 
-    inputs = provisioning.inputs(resolve_base(base))
-    print(json.dumps(inputs) if as_json else inputs["image_folder"])
+    inputs = (
+        provisioning.inputs_without_guests() if without_guests else provisioning.inputs(resolve_base(base))
+    )
+    print(json.dumps(inputs) if as_json or without_guests else inputs["image_folder"])

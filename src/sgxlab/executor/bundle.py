@@ -37,7 +37,8 @@ def _find_installation(variable: str, usual: str, what: str, mark: str) -> Path 
 
 
 def find_sdk() -> Path | None:
-    return _find_installation("SGX_SDK", "/opt/intel/sgxsdk", "Intel's SDK", "include/sgx.h")
+    usual = places.INSTALLED_SDK if places.INSTALLED_SDK.is_dir() else "/opt/intel/sgxsdk"
+    return _find_installation("SGX_SDK", str(usual), "Intel's SDK", "include/sgx.h")
 
 
 def _find_sgx_ssl() -> Path | None:

@@ -9,6 +9,7 @@ SYSTEM_STATE = Path("/var/lib/sgxlab")
 JOURNAL = SYSTEM_STATE / "journal.json"
 SCRATCH = SYSTEM_STATE / "scratch"
 PROVISIONED = Path("/etc/sgxlab/host.json")
+INSTALLED_SDK = Path("/opt/sgxlab/sgxsdk")
 GUESTS = Path("/var/lib/libvirt/images/sgxlab/guests")
 PAYLOAD_IN_GUEST = Path("/opt/sgxlab")
 ARCHIVE, ATTACHMENT, REPLY = "executor.pyz", "attachment.tar", "reply"

@@ -18,6 +18,14 @@ def _roles_version() -> str:
     return fingerprint(assets.path("ansible"), assets.path("playbooks/hosts.yml"))
 
 
+def inputs_without_guests() -> dict[str, str]:
+    return {
+        "bench_archive": str(bench_archive()),
+        "source_version": bench_version(),
+        "roles_version": _roles_version(),
+    }
+
+
 def inputs(base: str = DEFAULT_BASE) -> dict[str, str]:
     """Builds whatever is not cached yet."""
     image = guest_image(base)
@@ -26,19 +34,21 @@ def inputs(base: str = DEFAULT_BASE) -> dict[str, str]:
         "image_folder": str(image.folder),
         "image_sha256": sha256_of(image.image),
         "image_version": guest_image_version(base),
-        "bench_archive": str(bench_archive()),
-        "source_version": bench_version(),
-        "roles_version": _roles_version(),
+        **inputs_without_guests(),
     }
 
 
-def shortcoming(host: Host, record: Mapping[str, str] | None) -> str | None:
+def shortcoming(host: Host, record: Mapping[str, str] | None, hosts_guests: bool) -> str | None:
     """Why the host needs site.yml, judging by the record that site.yml leaves."""
     if record is None:
         return "it has not been provisioned"
     if record["source_version"] != bench_version():
         return "its benchmarks were built from other source than this sgxlab's"
-    if record["image_version"] != guest_image_version(record.get("image_base", DEFAULT_BASE)):
+    if hosts_guests and "image" not in record:
+        return "it was provisioned while it had no KVM"
+    if hosts_guests and record["image_version"] != guest_image_version(
+        record.get("image_base", DEFAULT_BASE)
+    ):
         return "its guest image is not this sgxlab's"
     if host.practice and record["roles_version"] != _roles_version():
         return "the roles have changed"

@@ -45,10 +45,10 @@ def needs_root(experiment: Experiment) -> bool:
 
 
 def _missing_runtime(asked: str, experiment: Experiment, survey: Survey) -> SgxlabError | None:
-    needs = ["enclaves", *(["epc"] if any(platform.guest for platform in experiment.platforms) else [])]
-    if asked in ON_HARDWARE and (
-        obstacle := next(filter(None, map(survey.obstacle_to, [*needs, asked])), None)
-    ):
+    with_guests = survey.hosts_guests and any(platform.guest for platform in experiment.platforms)
+    needs = ["enclaves", *(["epc"] if with_guests else [])]
+    obstacle = next(filter(None, map(survey.obstacle_to, [*needs, asked])), None)
+    if asked in ON_HARDWARE and obstacle:
         return SgxlabError(obstacle.cause, obstacle.fix)
     if asked.startswith("gramine"):
         in_guests = "epc" not in needs or (survey.provisioned or {}).get("gramine")
@@ -96,7 +96,7 @@ def _why_not(name: str, value: str, given: dict[str, str], survey: Survey) -> st
         return reason
     if name == "host_epc":
         total = sum(survey.epc_by_node.values())
-        if obstacle := survey.obstacle_to("epc"):
+        if (obstacle := survey.obstacle_to("epc")) and abs(total - int(value)) >= GRANULE:
             return f"no guest can hold the surplus: {obstacle.cause}"
         return f"the host has only {format_size(total)}" if int(value) >= total + GRANULE else None
     if name in (*_PLACEMENT, *_EPC):
@@ -112,7 +112,7 @@ def _why_not(name: str, value: str, given: dict[str, str], survey: Survey) -> st
 
 
 def _require_kvm(platform: Platform, survey: Survey) -> None:
-    if platform.guest or "paging" in platform.host:
+    if platform.guest or ("paging" in platform.host and survey.hosts_guests):
         if obstacle := survey.obstacle_to("guests"):
             raise SgxlabError(f"{platform.name} needs KVM: {obstacle.cause}", obstacle.fix)
         if "paging" not in survey.settings:

@@ -39,6 +39,8 @@ class Survey(Frozen):
     choices: dict[str, list[str]] = {}
     """For the settings of which the host takes only some values."""
     findings: list[Finding] = []
+    hosts_guests: bool = True
+    """False where KVM is not on offer, as in most clouds."""
     stack: Stack = "upstream"
     epc_by_node: dict[int, int] = {}
     first_epc_section: int = 0

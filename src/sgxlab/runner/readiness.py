@@ -1,6 +1,7 @@
 """Surveys a host, and finds how the experiment can run on it."""
 
 import logging
+import shlex
 
 from sgxlab.errors import SgxlabError
 from sgxlab.executor.model import Json
@@ -37,6 +38,7 @@ def survey(connection: Connection) -> Survey:
     return Survey(
         **facts,
         findings=_findings(evidence),
+        hosts_guests=doctor.hosts_guests(evidence),
         stack=doctor.sgx_stack(evidence),
         epc_by_node=doctor.epc_by_node(evidence),
         first_epc_section=doctor.first_epc_section(evidence),
@@ -54,7 +56,7 @@ def _with_private_bundle(connection: Connection, found: Survey, experiment: Expe
 
 def _reach_with_root(connection: Connection, found: Survey) -> tuple[Connection, Survey]:
     host = connection.host
-    if shortcoming := provisioning.shortcoming(host, found.provisioned):
+    if shortcoming := provisioning.shortcoming(host, found.provisioned, found.hosts_guests):
         if not host.practice:
             raise SgxlabError(f"{host.name} is not ready: {shortcoming}", provisioning.command_for(host))
         provisioning.provision([host])
@@ -67,6 +69,20 @@ def _reach_with_root(connection: Connection, found: Survey) -> tuple[Connection,
     return as_root, survey(as_root)
 
 
+def _refuse_guests(host: Host, found: Survey, experiment: Experiment) -> None:
+    """Before site.yml is asked for, which could not help."""
+    obstacle = found.obstacle_to("guests")
+    with_guest = [platform.name for platform in experiment.platforms if platform.guest]
+    if found.hosts_guests or not obstacle or not with_guest:
+        return
+    others = dict.fromkeys(f"platform={one.family}" for one in experiment.platforms if not one.guest)
+    only = " ".join(f"--only {shlex.quote(other)}" for other in others)
+    raise SgxlabError(
+        f"{host.name}: {with_guest[0]} needs KVM: {obstacle.cause}",
+        f"`sgxlab run {only}` measures the rest here; {obstacle.fix}" if others else obstacle.fix,
+    )
+
+
 def reach(host: Host, experiment: Experiment, needed: Experiment | None = None) -> tuple[Connection, Survey]:
     """A provisioned host is used with root. This machine is too only where the experiment cannot do without.
 
@@ -74,6 +90,7 @@ def reach(host: Host, experiment: Experiment, needed: Experiment | None = None) 
     """
     connection = Connection(host, privileged=host.practice)
     found = survey(connection)
+    _refuse_guests(host, found, needed or experiment)
     if found.provisioned is None:
         without_root = not needs_root(needed or experiment)
     else:

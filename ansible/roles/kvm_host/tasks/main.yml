@@ -13,14 +13,10 @@
   # Under --check, the unit may not be installed yet.
   when: not (ansible_check_mode and system_packages_would_install is changed)
 
-- name: Create sgxlab's folders
+- name: Create the folder for guests' disks
   ansible.builtin.file:
-    path: "{{ item }}"
+    path: /var/lib/libvirt/images/sgxlab/guests
     state: directory
     owner: root
     group: root
     mode: "0755"
-  loop:
-    - /etc/sgxlab
-    - /var/lib/sgxlab
-    - /var/lib/libvirt/images/sgxlab/guests

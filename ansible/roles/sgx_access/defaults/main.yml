@@ -3,6 +3,9 @@
 sgx_access_user: "{{ benchmark_user_name | default('sgxlab') }}"
 sgx_access_qemu_user: libvirt-qemu
 
+# False on a host without KVM, which has neither QEMU's account nor libvirt.
+sgx_access_guests: true
+
 # For guests that get their EPC through <qemu:commandline>, where libvirt opens nothing by itself.
 sgx_access_commandline: false
 

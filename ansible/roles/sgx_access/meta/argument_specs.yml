@@ -9,6 +9,9 @@ argument_specs:
       sgx_access_qemu_user:
         type: str
         description: The account that libvirt runs QEMU as.
+      sgx_access_guests:
+        type: bool
+        description: Whether the host runs guests, whose QEMU needs the devices too.
       sgx_access_commandline:
         type: bool
         description: Whether guests may get their EPC through QEMU's own options.

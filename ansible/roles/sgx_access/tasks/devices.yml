@@ -10,6 +10,7 @@
     name: "{{ sgx_access_qemu_user }}"
     groups: [sgx, sgx_prv]
     append: true
+  when: sgx_access_guests | bool
   register: sgx_access_membership
   # Under --check, the groups may not exist yet.
   failed_when: sgx_access_membership is failed and not ansible_check_mode
@@ -66,5 +67,5 @@
           done
       }
       check {{ sgx_access_user | quote }} /dev/sgx_enclave /dev/isgx
-      check {{ sgx_access_qemu_user | quote }} /dev/sgx_vepc /dev/sgx_virt
+      check {{ sgx_access_qemu_user | quote }} {{ '/dev/sgx_vepc /dev/sgx_virt' if sgx_access_guests | bool else '' }}
   changed_when: false

@@ -4,6 +4,7 @@
 
 - name: Open the devices in AppArmor
   ansible.builtin.import_tasks: apparmor.yml
+  when: sgx_access_guests | bool
 
 - name: Open the devices in the guests' cgroups
   ansible.builtin.include_tasks: cgroup.yml

@@ -12,7 +12,9 @@ import sgxlab.executor
 from sgxlab.executor.model import Json
 from sgxlab.lab.archives import write_executor
 from sgxlab.lab.cache import cached, fingerprint
-from sgxlab.lab.doctor import Verdict, examine
+from sgxlab.lab.doctor import Verdict, examine, hosts_guests
+from sgxlab.lab.doctor.containers import container_of
+from sgxlab.lab.doctor.machine import Machine
 
 _MENDED_BY_FORKS = ("kernel", "launch-control", "sgx-driver", "enclave-device")
 _NEVER_WAIVED = ("kvm", "kvm-boot")
@@ -31,13 +33,26 @@ def _sentences(faults: list[Verdict]) -> list[str]:
     return [f"{fault.check}: {fault.detail}. Fix: {fault.fix}." for fault in faults]
 
 
+def _not_a_machine(evidence: Json) -> list[str]:
+    """The roles need udev and systemd. A container that was given KVM is taken to be made like a machine."""
+    container = container_of(Machine(evidence))
+    if container is None or hosts_guests(evidence):
+        return []
+    return [
+        f"This is {container.place} without KVM, and site.yml provisions machines. Fix: provision the container's "
+        "host, or install Intel's SDK and runtime in the container and run `sgxlab run -i localhost,` there."
+    ]
+
+
 def judge(evidence: Json, allow_no_sgx: bool, forks: bool) -> Json:
     faults = [verdict for verdict in examine(evidence) if verdict.stops_provisioning]
     of_sgx = [fault for fault in faults if fault.check not in _NEVER_WAIVED]
     waived = of_sgx if allow_no_sgx or forks else []
     stopping = [fault for fault in faults if fault not in waived]
     return {
-        "stop": _sentences(stopping) + ([_WAIVER] if stopping and stopping == of_sgx else []),
+        "stop": _not_a_machine(evidence)
+        or _sentences(stopping) + ([_WAIVER] if stopping and stopping == of_sgx else []),
+        "has_guests": hosts_guests(evidence),
         "waived": [fault.detail for fault in waived],
         "has_sgx": not any(
             "enclaves" in fault.needed_for and not (forks and fault.check in _MENDED_BY_FORKS)
