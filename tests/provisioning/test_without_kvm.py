@@ -106,12 +106,8 @@ def test_the_play_builds_no_image_and_touches_nothing_of_libvirts(tmp_path):
     tasks = "\n".join(re.findall(r"^TASK \[(.*)\]", output, re.MULTILINE))
     assert "Give the devices to those groups" in tasks
     assert not re.search("kvm_host|guest_network|guest_image|vagrant|QEMU's account|libvirt", tasks)
-    assert re.findall(r'^\+ +"(\w+)":', output, re.MULTILINE) == [
-        "bundle",
-        "roles_version",
-        "source_version",
-        "user",
-    ]
+    record = output.partition("TASK [Record what the host was provisioned with]")[2]
+    assert re.findall(r'"(\w+)":', record) == ["bundle", "roles_version", "source_version", "user"]
     assert not list((tmp_path / "cache").glob("images/guest*"))
 
 
