@@ -19,7 +19,7 @@ EXPERIMENT = """
       host: {}
       vm: {guest: {vcpus: 1, memory: 512MiB}}
     workloads:
-      - {use: ecall, samples: 10, warmup: 1}
+      - {use: ecall, samples: 10, warmup: 1, with: {runtime: native}}
       - {name: who, packages: [bc], command: 'test $(id -un) = sgxlab && echo 1+1 | bc'}
 """
 OF_GUESTS = "dpkg-query --show | grep -E '^(qemu|libvirt)'; ls -d /var/lib/libvirt 2> /dev/null; true"
@@ -56,6 +56,9 @@ def test_it_gets_the_sdk_gramine_and_the_benchmarks_and_nothing_for_guests(lab, 
     assert lab.root("/opt/sgxlab/sgxsdk/bin/x64/sgx_sign") == "given"
     assert lab.root("dpkg-query --show gramine libsgx-urts | cut -f 1").split() == ["gramine", "libsgx-urts"]
     assert lab.root(OF_GUESTS) == ""
+
+
+def test_provisioning_again_changes_nothing(provision):
     assert changed(provision()) == 0
 
 
