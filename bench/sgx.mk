@@ -44,7 +44,7 @@ $(PROGRAMS): program.%: edge-routines
 
 $(HEAP_ENCLAVES): edge-routines
 	$(ENCLAVE) $(TRUSTED) cipher/sdk.c $(EDGE)/bench_t.c $(call trusted_libraries,-lsgx_tswitchless) \
-	    -o $(STAGE)/linked/$@.so
+	    $$(grep -q memset_verw $(EDGE)/bench_t.c || echo -DEDGER_WITHOUT_VERW) -o $(STAGE)/linked/$@.so
 
 $(SSL_ENCLAVES): edge-routines
 	$(ENCLAVE) -DIN_SGX_SSL_ENCLAVE -isystem $(SSL)/include -include tsgxsslio.h -L$(SSL)/lib64 \

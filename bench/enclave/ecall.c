@@ -1,8 +1,5 @@
 /* The functions that the ecall benchmark calls. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "bench_t.h"
+#include "enclave/boundary.h"
 
 /* Alone on its lines: with workers, the caller's CPU must have no reason to fetch them. */
 static union {
@@ -36,21 +33,26 @@ void switchless_ecall_out(uint8_t *buffer, size_t size) SAME_AS(take_copy);
 void switchless_ecall_inout(uint8_t *buffer, size_t size) SAME_AS(take_copy);
 void switchless_ecall_user_check(uint8_t *buffer, size_t size) SAME_AS(take_pointer);
 
-/* The copies that the SDK's bridge makes for an ecall. */
+/* Treats the buffer as the SDK's bridge does for an ecall. */
 static bool answer_with_copy(enum direction direction, uint8_t *buffer, size_t size)
 {
+    if (!sgx_is_outside_enclave(buffer, size))
+        return false;
+    sgx_lfence();
     uint8_t *copy = malloc(size);
     if (!copy)
         return false;
+    int error = 0;
     if (direction & BUFFER_IN)
-        memcpy(copy, buffer, size);
+        error = memcpy_s(copy, size, buffer, size);
     else
         memset(copy, 0, size);
-    take_copy(copy, size);
-    if (direction & BUFFER_OUT)
-        memcpy(buffer, copy, size);
+    if (!error)
+        take_copy(copy, size);
+    if (!error && direction & BUFFER_OUT)
+        error = memcpy_verw_s(buffer, size, copy, size);
     free(copy);
-    return true;
+    return !error;
 }
 
 void ecall_serve_hot_calls(struct hot_line *line)

@@ -1,7 +1,5 @@
 /* Makes ocalls back to back, for the handlers outside to time. */
-#include <string.h>
-
-#include "bench_t.h"
+#include "enclave/boundary.h"
 
 typedef sgx_status_t ocall(uint8_t *buffer, size_t size);
 
@@ -26,18 +24,22 @@ static ocall *const ocalls[][BUFFER_KINDS] = {
     [CALL_HOT] = {NULL},
 };
 
-/* With the copies that the SDK's proxy makes for an ocall. */
+/* Treats the buffer as the SDK's proxy does for an ocall. */
 static sgx_status_t make_hot_ocall(const struct ocall_series *series, uint8_t *buffer)
 {
     enum direction direction = series->direction;
-    if (direction & BUFFER_IN)
-        memcpy(series->outside, buffer, series->bytes);
-    else if (direction & BUFFER_OUT)
-        memset(series->outside, 0, series->bytes);
-    if (!hot_call(series->line, direction, direction & BUFFER_INOUT ? series->outside : buffer, series->bytes))
+    size_t size = series->bytes;
+    uint8_t *copy = series->outside;
+    if (direction & BUFFER_INOUT && !sgx_is_within_enclave(buffer, size))
         return SGX_ERROR_INVALID_PARAMETER;
-    if (direction & BUFFER_OUT)
-        memcpy(buffer, series->outside, series->bytes);
+    if (direction & BUFFER_IN && memcpy_verw_s(copy, size, buffer, size))
+        return SGX_ERROR_INVALID_PARAMETER;
+    if (direction == BUFFER_OUT)
+        memset_verw(copy, 0, size);
+    if (!hot_call(series->line, direction, direction & BUFFER_INOUT ? copy : buffer, size))
+        return SGX_ERROR_INVALID_PARAMETER;
+    if (direction & BUFFER_OUT && memcpy_s(buffer, size, copy, size))
+        return SGX_ERROR_INVALID_PARAMETER;
     return SGX_SUCCESS;
 }
 

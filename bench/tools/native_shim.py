@@ -125,7 +125,7 @@ def generate(edl: str) -> dict[str, str]:
     untrusted = ["#pragma once", TYPES, *(f"#include {name}" for name in includes)]
     # noipa: no call is inlined or optimised by what its callee does, so no copy can be dropped.
     untrusted += [f"__attribute__((noipa)) {d};" for f in functions for d in (f.proxy(), f.target())]
-    trusted = ["#pragma once", '#include "bench_u.h"']
+    trusted = ["#pragma once", '#include "bench_u.h"', "#define NATIVE_SHIM"]
     trusted += [f"#define {f.name} {f.trusted_name}" for f in functions]
     shim = [f"#include {name}" for name in ("<alloca.h>", "<stdlib.h>", "<string.h>", '"bench_u.h"')]
     shim += map(define_proxy, functions)

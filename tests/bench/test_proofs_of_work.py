@@ -6,7 +6,11 @@ SABOTAGE = [
     ("enclave/bench.edl", "[in, out, size=size]", "[in, size=size]"),
     ("enclave/bench.edl", "_in([in, size=size]", "_in([out, size=size]"),
     ("enclave/payload.h", "buffer[0] += !receiver->auditing;", ""),
-    ("enclave/ecall.c", "        memcpy(buffer, copy, size);", "        memcpy(buffer, copy, size - 1);"),
+    (
+        "enclave/ecall.c",
+        "memcpy_verw_s(buffer, size, copy, size)",
+        "memcpy_verw_s(buffer, size, copy, size - 1)",
+    ),
     ("enclave/memory.h", "sums[0] + sums[1] + sums[2] + sums[3]", "sums[0] + sums[1] + sums[2]"),
     (
         "enclave/memory.h",
