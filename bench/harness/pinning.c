@@ -56,6 +56,26 @@ static int drawbacks(const struct cpus *cpus, int cpu)
     return found;
 }
 
+/* The first CPU holds the clock, so its core is the worst to share. */
+static int drawbacks_of_spare(const struct cpus *cpus, int cpu)
+{
+    return drawbacks(cpus, cpu) + 2 * (core_of(cpu) == core_of(cpus->chosen[0]));
+}
+
+/* Among the allowed CPUs that are not yet chosen; negative if there is none. */
+static int least_disturbing(const struct cpus *cpus, int (*count_drawbacks)(const struct cpus *, int))
+{
+    int best = -1, fewest = INT_MAX;
+    for (int cpu = CPU_SETSIZE - 1; cpu >= 0 && fewest > 0; cpu--) {
+        int found = CPU_ISSET(cpu, &cpus->allowed) && !pinning_holds(cpus, cpu) ? count_drawbacks(cpus, cpu) : INT_MAX;
+        if (found < fewest) {
+            best = cpu;
+            fewest = found;
+        }
+    }
+    return best;
+}
+
 struct cpus pinning_start(int cpu)
 {
     struct cpus cpus = {.allowed = allowed_cpus(), .count = 1};
@@ -70,14 +90,7 @@ struct cpus pinning_start(int cpu)
 void pinning_choose(struct cpus *cpus, int count)
 {
     while (cpus->count < count) {
-        int best = -1, fewest = INT_MAX;
-        for (int cpu = CPU_SETSIZE - 1; cpu >= 0 && fewest > 0; cpu--) {
-            int found = CPU_ISSET(cpu, &cpus->allowed) && !pinning_holds(cpus, cpu) ? drawbacks(cpus, cpu) : INT_MAX;
-            if (found < fewest) {
-                best = cpu;
-                fewest = found;
-            }
-        }
+        int best = least_disturbing(cpus, drawbacks);
         if (best < 0)
             fail(SKIPPED, "use fewer threads or workers, or give the machine more `vcpus` or `cpus`",
                  "%d threads need a CPU each, but only %d may be used", count, cpus->count);
@@ -101,13 +114,21 @@ void pinning_apply(int cpu)
              "cannot pin to CPU %d: %s", cpu, strerror(errno));
 }
 
-void pinning_avoid_first(const struct cpus *cpus)
+int pinning_spare(const struct cpus *cpus)
 {
-    cpu_set_t others = cpus->allowed;
-    CPU_CLR(cpus->chosen[0], &others);
-    if (sched_setaffinity(0, sizeof others, &others))
-        fail(FAILED_MEASUREMENT, "do not change cpusets or online CPUs during a trial", "cannot leave CPU %d: %s",
-             cpus->chosen[0], strerror(errno));
+    int best = least_disturbing(cpus, drawbacks_of_spare);
+    return best < 0 ? cpus->chosen[cpus->count - 1] : best;
+}
+
+void pinning_library_threads(int cpu)
+{
+    pthread_attr_t attributes;
+    cpu_set_t cpus = only(cpu);
+    pthread_attr_init(&attributes);
+    int error = pthread_attr_setaffinity_np(&attributes, sizeof cpus, &cpus);
+    if (error || (error = pthread_setattr_default_np(&attributes)))
+        fail(FAILED_MEASUREMENT, FIX_BROKEN_PROOF, "cannot keep new threads on CPU %d: %s", cpu, strerror(error));
+    pthread_attr_destroy(&attributes);
 }
 
 pthread_t pinning_start_thread(int cpu, void *(*run)(void *), void *argument)

@@ -22,8 +22,11 @@ void pinning_choose(struct cpus *cpus, int count);
 bool pinning_holds(const struct cpus *cpus, int cpu);
 void pinning_apply(int cpu);
 
-/* Lets the calling thread, and those that it starts, run anywhere but on the first CPU. */
-void pinning_avoid_first(const struct cpus *cpus);
+/* For a thread that mostly sleeps: the free CPU that disturbs the chosen ones least, or else the last of those. */
+int pinning_spare(const struct cpus *cpus);
+
+/* Pins every thread that a library starts from now on. Each would otherwise inherit its parent's CPU. */
+void pinning_library_threads(int cpu);
 
 pthread_t pinning_start_thread(int cpu, void *(*run)(void *), void *argument);
 

@@ -37,11 +37,12 @@ sgx_enclave_id_t enclave_open_switchless(struct trial *trial, enum worker_side s
         .callback_func = {[SGX_USWITCHLESS_WORKER_EVENT_START] = on_worker_event,
                           [SGX_USWITCHLESS_WORKER_EVENT_EXIT] = on_worker_event},
     };
-    /* The SDK also starts a thread that wakes every 50 us, and would inherit the caller's CPU. */
-    pinning_avoid_first(&trial->cpus);
-    sgx_enclave_id_t enclave = enclave_open_with_workers(enclave_file_with_heap(trial, "heap", 0), &configuration);
-    pinning_apply(trial->cpus.chosen[0]);
-    return enclave;
+    /*
+     * The SDK also starts a thread that wakes every 50 us. On isolated CPUs it would stay wherever it began. The
+     * caller keeps its CPU meanwhile, because the enclave's EPC comes from the node of the CPU that loads it.
+     */
+    pinning_library_threads(pinning_spare(&trial->cpus));
+    return enclave_open_with_workers(enclave_file_with_heap(trial, "heap", 0), &configuration);
 }
 
 void enclave_close_switchless(struct trial *trial, sgx_enclave_id_t enclave, uint64_t calls)
