@@ -112,7 +112,10 @@ static void run(struct trial *trial)
     };
     int threads = team_size(trial), enclaves = option_number(&trial->options, "--enclaves") ? threads : 1;
     size_t all_buffers = 2 * job.task.bytes * (size_t)threads;
-    memory_require_available(all_buffers);
+    if (job.in_epc)
+        enclave_require_memory(all_buffers);
+    else
+        memory_require_available(all_buffers);
     region_forbid_huge_pages();
     for (int i = 0; i < threads; i++)
         job.enclaves[i] = i < enclaves ? job.gateway.open_enclave(trial, job.in_epc ? all_buffers / enclaves : 0)

@@ -26,7 +26,7 @@ static void run(struct trial *trial)
     const char *size = option_text(&trial->options, "--size");
     uint64_t bytes = strtoull(size, NULL, 10) << 20;
     struct enclave_file file = enclave_file_with_array(trial, size, option_text(&trial->options, "--build"));
-    memory_require_available(bytes);
+    enclave_require_memory(bytes);
     struct samples *creations = trial_add_series(trial, "create", 1);
     struct samples *destructions = trial_add_series(trial, "destroy", 1);
     checks_require(&trial->checks, "array_bytes", audit_array(&file), bytes);

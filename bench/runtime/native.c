@@ -18,8 +18,13 @@ sgx_enclave_id_t enclave_open_smallest(const struct trial *trial)
 
 sgx_enclave_id_t enclave_open(const struct trial *trial, size_t heap_bytes)
 {
-    memory_require_available(heap_bytes);
+    enclave_require_memory(heap_bytes);
     return 0;
+}
+
+void enclave_require_memory(size_t bytes)
+{
+    memory_require_available(bytes);
 }
 
 void enclave_close(sgx_enclave_id_t enclave)

@@ -17,6 +17,9 @@ sgx_enclave_id_t enclave_open(const struct trial *trial, size_t heap_bytes);
 /* The same with SGX-SSL as its cipher library, and only the cipher's ecalls. */
 sgx_enclave_id_t enclave_open_with_sgx_ssl(const struct trial *trial, size_t heap_bytes);
 
+/* Fails unless memory can back this much of enclaves. On hardware it holds only what the EPC cannot. */
+void enclave_require_memory(size_t bytes);
+
 void enclave_close(sgx_enclave_id_t enclave);
 
 /* The SDK's workers, on the trial's CPUs after the first. Closing records how many calls they missed. */

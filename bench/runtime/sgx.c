@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/epc.h"
 #include "harness/fail.h"
 #include "lifecycle_u.h"
 
@@ -47,6 +48,12 @@ static struct enclave_file file_named(const struct trial *trial, const char *nam
     return file;
 }
 
+void enclave_require_memory(size_t bytes)
+{
+    size_t in_epc = SIMULATED ? 0 : epc_bytes();
+    memory_require_available(bytes > in_epc ? bytes - in_epc : 0);
+}
+
 /* A heap's size is part of the signature, so the bundle holds a ladder of them. */
 struct enclave_file enclave_file_with_heap(const struct trial *trial, const char *family, size_t heap_bytes)
 {
@@ -59,8 +66,7 @@ struct enclave_file enclave_file_with_heap(const struct trial *trial, const char
             continue;
         largest = mib;
         if (mib * MIB >= heap_bytes) {
-            /* What the EPC cannot hold is evicted to ordinary memory. */
-            memory_require_available(mib * MIB);
+            enclave_require_memory(mib * MIB);
             return file;
         }
     }

@@ -126,12 +126,33 @@ def test_simulator_refuses_the_hardware_enclave(spare_bench):
     spare_bench("ecall", runtime="sgx-sim").assert_failed(1, "SGX_ERROR_MODE_INCOMPATIBLE")
 
 
-def test_simulator_cannot_pass_for_hardware(sdk, spare_bench):
+@pytest.fixture
+def disguised(sdk, spare_bench):
+    """The program for hardware, with the simulator's library and enclaves."""
     bundle = spare_bench.bundle
-    (bundle / "enclaves/default.sgx-sim.so").replace(bundle / "enclaves/default.sgx.so")
+    for enclave in bundle.glob("enclaves/*.sgx-sim.so"):
+        enclave.replace(enclave.with_name(enclave.name.replace("sgx-sim", "sgx")))
     for stub in sdk.glob("lib64/libsgx_urts.so.*"):
         shutil.copy(bundle / "lib/libsgx_urts_sim.so", bundle / "lib" / stub.name)
-    spare_bench("ecall", runtime="sgx").assert_failed(1, "not on SGX hardware")
+    return spare_bench
+
+
+def test_simulator_cannot_pass_for_hardware(disguised):
+    disguised("ecall", runtime="sgx").assert_failed(1, "not on SGX hardware")
+
+
+@pytest.mark.parametrize(
+    ("epc", "cause"), [(16 << 20, "49152 KiB are needed"), (1 << 30, "not on SGX hardware")]
+)
+def test_on_hardware_memory_must_hold_only_what_the_epc_cannot(disguised, tmp_path, epc, cause):
+    (tmp_path / "meminfo").write_text("MemAvailable: 32768 kB\n")
+    script = 'mount --bind meminfo /proc/meminfo || exit; echo mounted; exec "$@"'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    command += ["env", f"SGXLAB_EPC_BYTES={epc}", *disguised.command("epc-paging --size 64MiB", "sgx")]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    if "mounted" not in done.stdout:
+        pytest.skip("needs user namespaces")
+    assert cause in done.stderr
 
 
 def readers_of_the_tsc(binary):
