@@ -27,11 +27,13 @@ def plan(
     quick: Annotated[bool, typer.Option("--quick", help="Plan what `run --quick` would do.")] = False,
 ) -> None:
     """Check an experiment; show its order, host changes and duration."""
+    from sgxlab.planning.enclaves import check_enclaves
     from sgxlab.workloads import load_experiment, quicken
 
     experiment = load_experiment(find_experiment(file)).experiment
     if quick:
         experiment = quicken(experiment)
+    check_enclaves(experiment)
     if as_json:
         print(json.dumps({"seed": experiment.seed, "trials": list(_trials(experiment))}))
     else:

@@ -10,6 +10,7 @@ from sgxlab.executor.model import ADDRESS, Job, Json, Trial, VisitPlan
 from sgxlab.executor.settings import unmet_defaults
 from sgxlab.planning.consent import require_consent
 from sgxlab.planning.counterparts import guest_to_match, with_guest_thp
+from sgxlab.planning.enclaves import check_enclaves_on_host
 from sgxlab.planning.fallback import ON_HARDWARE, choose_runtime, conditions
 from sgxlab.planning.guests import guest_plan, plan_guests
 from sgxlab.planning.only import narrowed
@@ -82,7 +83,8 @@ class JobPlanner:
         self._check_clients()
         runtimes = self._runtimes()
         for platform in self._needed.platforms:
-            self._visit(OwedVisit(1, 1, platform, []), "", runtimes, {})
+            visit = self._visit(OwedVisit(1, 1, platform, []), "", runtimes, {})
+            check_enclaves_on_host(platform, self._needed.cases, runtimes, self.involved, visit, self.survey)
 
     def advice(self) -> list[Finding]:
         """Doctor's warnings that bear on this experiment. One that is named after a setting ends once that is set."""

@@ -43,7 +43,7 @@ def bring_up(host: Host, experiment: Experiment, *, allow_fallback: bool, allow_
     if not allow_insecure:
         require_consent(experiment.platforms, {})
     if host.practice:
-        experiment = workloads.quicken(experiment, emulated_host.CPUS)
+        experiment = workloads.quicken(experiment, emulated_host.CPUS, practice=True)
     manifest = new_manifest(experiment, host.practice, allow_fallback or host.practice)
     login = GuestLogin(host)
     with ExitStack() as on_failure:

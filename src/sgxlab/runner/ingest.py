@@ -102,8 +102,8 @@ def _with_sizes(attempt: Attempt, case: Case, provenance: dict[str, Any]) -> Att
     epc = guest["epc"] if guest else host.get("epc_left_to_host")
     if attempt.status != "failed" or not epc:
         return attempt
-    enclave = workloads.enclave_bytes(case) if attempt.runtime == "sgx" else None
-    sizes = f"EPC {epc / MIB:g} MiB" + (f", enclave {enclave / MIB:g} MiB" if enclave else "")
+    enclaves = workloads.enclaves_of(case, epc) if attempt.runtime == "sgx" else None
+    sizes = f"EPC {epc / MIB:g} MiB" + (f", enclave {enclaves.size / MIB:g} MiB" if enclaves else "")
     return attempt.model_copy(update={"reason": f"{attempt.reason} ({sizes})"})
 
 

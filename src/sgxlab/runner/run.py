@@ -12,6 +12,7 @@ from sgxlab.lab import emulated_host
 from sgxlab.lab.inventory import Host, experiment_hosts
 from sgxlab.lab.practice import running_practice_host
 from sgxlab.planning.consent import require_consent
+from sgxlab.planning.enclaves import check_enclaves
 from sgxlab.planning.only import narrowed, selected_trials
 from sgxlab.planning.owed import Trials, settled
 from sgxlab.runner.admission import Admission
@@ -60,7 +61,7 @@ def only_host(hosts: list[Host], what: str) -> Host:
 
 def as_it_runs(experiment: Experiment, quick: bool, practice: bool) -> Experiment:
     if practice:
-        return workloads.quicken(experiment, emulated_host.CPUS)
+        return workloads.quicken(experiment, emulated_host.CPUS, practice=True)
     return workloads.quicken(experiment, MAX_VCPUS) if quick else experiment
 
 
@@ -81,6 +82,9 @@ def _with_every_mode(
 def run_experiment(file: Path, options: RunOptions) -> RunOutcome:
     stored = RunDirectory.open(options.out) if options.out and RunDirectory.exists(options.out) else None
     loaded = workloads.load_experiment(file, seed=stored.manifest.seed if stored else None)
+    if not options.only and not options.only_named:
+        # Also where a stand-in will run, so that a rehearsal shows what would stop the real run.
+        check_enclaves(as_it_runs(loaded.experiment, options.quick, practice=False))
     if options.out:
         return run_loaded(loaded, options)
     with new_folder(file) as folder:

@@ -6,18 +6,20 @@ from sgxlab.executor.model import Trial
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.load import LoadedExperiment, load
 from sgxlab.workloads.application import Application
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.family import Needs
 from sgxlab.workloads.quick import quicken
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
 from sgxlab.workloads.table import BUILT_IN, family_of
 
 __all__ = [
+    "Enclaves",
     "Execution",
     "LoadedExperiment",
     "Measurement",
     "UnusableOutput",
     "build_trial",
-    "enclave_bytes",
+    "enclaves_of",
     "is_in_bundle",
     "load_experiment",
     "needs_of",
@@ -59,5 +61,6 @@ def skip_reason(case: Case, runtime: str) -> str | None:
     return family_of(case).skip_reason(case, runtime)
 
 
-def enclave_bytes(case: Case) -> int | None:
-    return family_of(case).enclave_bytes(case)
+def enclaves_of(case: Case, epc: int) -> Enclaves | None:
+    """Those that it holds at once on SGX hardware with this much EPC, where that is known."""
+    return family_of(case).enclaves(case, epc)

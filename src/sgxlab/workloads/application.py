@@ -11,6 +11,7 @@ from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Factor
 from sgxlab.spec.gramine import program_runtimes
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.family import BuiltIn
 from sgxlab.workloads.program import SKIP_STATUS, Program, durations, program_trial
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
@@ -49,6 +50,9 @@ class Application(BuiltIn):
 
     def quicken(self, case: Case) -> Case:
         return case.model_copy(update={"samples": 1, "warmup": 0})
+
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        return self.program(case, "gramine-sgx").enclaves()
 
     def trial(self, case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
         return {**program_trial(self.program(case, runtime), case, runtime), "skip_status": SKIP_STATUS}

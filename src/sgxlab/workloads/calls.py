@@ -5,6 +5,7 @@ from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Factor, counts, sizes, words
 from sgxlab.spec.place import Invalid
 from sgxlab.spec.values import MIB
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.harness import (
     MOST_THREADS,
     Benchmark,
@@ -87,8 +88,8 @@ class Call(Benchmark):
             options["sweep_bytes"] = _QUICK_SWEEP_BYTES
         return options
 
-    def enclave_bytes(self, case: Case) -> int | None:
-        return enclave_with_heap(0) if _has_workers(case.params) else super().enclave_bytes(case)
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        return Enclaves(enclave_with_heap(0)) if _has_workers(case.params) else super().enclaves(case, epc)
 
     def skip_reason(self, case: Case, runtime: str) -> str | None:
         if runtime == "native" and case.params.get("mechanism") == "switchless":

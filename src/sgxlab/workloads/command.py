@@ -4,30 +4,39 @@ import numpy as np
 
 from sgxlab.executor.model import Trial
 from sgxlab.spec.experiment import Case, Gramine
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.family import Family, Needs
 from sgxlab.workloads.json_lines import read_json_metric
 from sgxlab.workloads.patterns import read_metric
+from sgxlab.workloads.processes import processes_of
 from sgxlab.workloads.program import Program, durations, program_trial
 from sgxlab.workloads.result import Execution, Measurement, UnusableOutput
 
 _GUESSED_SECONDS = 1.0
 
 
+def _program(case: Case) -> Program:
+    return Program(
+        command=case.client or case.command or "",
+        server=case.server,
+        prepare=case.prepare,
+        setup=case.setup,
+        teardown=case.teardown,
+        port=case.port,
+        environment=case.environment,
+        files=case.files,
+        gramine=case.gramine or Gramine(),
+        processes=processes_of(case.server or case.command or ""),
+    )
+
+
 class Command(Family):
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        return _program(case).enclaves()
+
     def trial(self, case: Case, runtime: str, *, quick: bool, seed: int) -> Trial:
-        program = Program(
-            command=case.client or case.command or "",
-            server=case.server,
-            prepare=case.prepare,
-            setup=case.setup,
-            teardown=case.teardown,
-            port=case.port,
-            environment=case.environment,
-            files=case.files,
-            gramine=case.gramine or Gramine(),
-        )
         patterns = [metric.pattern for metric in case.metrics.values() if metric.pattern]
-        return {**program_trial(program, case, runtime), "require": patterns}
+        return {**program_trial(_program(case), case, runtime), "require": patterns}
 
     def needs_of(self, case: Case) -> Needs:
         packages = frozenset(case.packages)

@@ -61,6 +61,7 @@ class Gcc(Application):
                 extra='sys.stack.size = "8M"',
             ),
             also_runs=("./cc1", "./collect2", "as", "ld"),
+            processes=3,  # gcc waits for collect2, and that for ld.
         )
 
     def read(self, case: Case, execution: Execution) -> dict[str, list[float]]:

@@ -1,10 +1,12 @@
 """`aes-gcm`: AES-128-GCM with OpenSSL outside an enclave, and the SDK's library or SGX-SSL inside."""
 
 from sgxlab.spec.catalog import Params
+from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Factor, words, working_sets
 from sgxlab.spec.values import GIB
-from sgxlab.workloads.harness import THREADS, batch_parameter, runtime_parameter
-from sgxlab.workloads.working_set import OR_SHARE_OF_EPC, Streaming
+from sgxlab.workloads.enclaves import Enclaves
+from sgxlab.workloads.harness import THREADS, batch_parameter, enclave_with_heap, runtime_parameter
+from sgxlab.workloads.working_set import OR_SHARE_OF_EPC, Streaming, size_with
 
 
 class AesGcm(Streaming):
@@ -38,3 +40,9 @@ class AesGcm(Streaming):
     def trusted_copies(self, params: Params) -> int:
         threads = int(params["threads"]) if params["enclaves"] == "one" else 1
         return 2 * threads if params["buffers"] == "epc" else 0
+
+    def enclaves(self, case: Case, epc: int) -> Enclaves:
+        params = case.params
+        heap = self.trusted_copies(params) * size_with(params, epc)
+        size = enclave_with_heap(heap, step=4 if params["enclave_library"] == "sgx-ssl" else 2)
+        return Enclaves(size, int(params["threads"]) if params["enclaves"] == "each" else 1)

@@ -7,6 +7,7 @@ from sgxlab.executor.model import Trial
 from sgxlab.spec.catalog import Definition
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Level, labels_of
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.result import Execution, Measurement
 
 
@@ -73,8 +74,8 @@ class Family(ABC):
         """The nearest case that can run in a guest with this much memory."""
         return case
 
-    def enclave_bytes(self, case: Case) -> int | None:
-        """The heap and stacks of its enclave, where that is known."""
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        """Those that it holds at once on SGX hardware with this much EPC, where that is known."""
         return None
 
     def skip_reason(self, case: Case, runtime: str) -> str | None:

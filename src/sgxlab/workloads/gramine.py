@@ -11,9 +11,11 @@ from typing import Any
 import tomli_w
 
 from sgxlab.spec.experiment import Gramine
-from sgxlab.spec.values import MIB
+from sgxlab.spec.values import GIB, KIB, MIB
 
 _SHELL_WORDS = {"if", "for", "while", "until", "case", "time", "cd", "export", "set", "ulimit", ".", "source"}
+_GRAMINES_DEFAULT_SIZE = 256 * MIB
+_UNITS = {"": 1, "K": KIB, "M": MIB, "G": GIB}
 _LIBRARY_CACHE = "file:/etc/ld.so.cache"
 _TRUSTED = "@trusted@"
 _EACH_TRUSTED = '{% for path in trusted.split("\\n") %}{{ ("file:" ~ path) | tojson }}, {% endfor %}'
@@ -128,10 +130,24 @@ class Launch:
 
     @cached_property
     def _template(self) -> str:
-        if self.settings.manifest is not None:
-            return self.settings.manifest
-        manifest = _merged(_generated(self.settings), tomllib.loads(self.settings.extra))
-        return re.sub(f'"{_TRUSTED}",?', lambda _: _EACH_TRUSTED, tomli_w.dumps(manifest))
+        return _template_of(self.settings)
+
+
+def bytes_added_at_start(settings: Gramine) -> int | None:
+    """The size of each process's enclave. None if EDMM may add pages on demand, or the template computes it."""
+    template = re.sub(r"(?m)^\s*#.*", "", _template_of(settings))
+    if re.search(r"\bedmm_enable\s*=(?!\s*false\b)", template):
+        return None
+    named = re.findall(r"""\benclave_size\s*=\s*(?:["'](\d+)([KMGkmg]?)["'])?""", template)
+    sizes = [int(number or 0) * _UNITS[unit.upper()] for number, unit in named]
+    return min(sizes, default=_GRAMINES_DEFAULT_SIZE) or None
+
+
+def _template_of(settings: Gramine) -> str:
+    if settings.manifest is not None:
+        return settings.manifest
+    manifest = _merged(_generated(settings), tomllib.loads(settings.extra))
+    return re.sub(f'"{_TRUSTED}",?', lambda _: _EACH_TRUSTED, tomli_w.dumps(manifest))
 
 
 def _generated(settings: Gramine) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from sgxlab.executor.model import Trial
 from sgxlab.spec.catalog import Effort, Params, runtimes
 from sgxlab.spec.experiment import Case, Metric
 from sgxlab.spec.factors import Factor, counts
-from sgxlab.spec.values import KIB, MIB
+from sgxlab.spec.values import GIB, KIB, MIB
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.family import BuiltIn, plain_trial
 from sgxlab.workloads.harness_output import SAMPLES_FILE, Output, read_output
 from sgxlab.workloads.program import SKIP_STATUS
@@ -19,8 +20,8 @@ _START_SECONDS = 0.2
 _SLOWEST_START_SECONDS = 300
 _WORST_SLOWDOWN = 200
 _STACK_BYTES = 256 * KIB
-_SMALLEST_HEAP = 2 * MIB
 _ENCLAVE_THREADS = 10
+SMALLEST_ENCLAVE = 2 * MIB + _STACK_BYTES
 
 THREADS = Factor("threads", counts(1, MOST_THREADS), "1 to 8, each on a CPU of its own", "1")
 
@@ -33,9 +34,15 @@ def batch_parameter(description: str) -> Factor:
     return Factor("batch", counts(1, 1 << 30), description)
 
 
-def enclave_with_heap(needed: int) -> int:
+def enclave_with_heap(needed: int, step: int = 2) -> int:
     """The heap and stacks of the smallest enclave in the bundle's ladder that has room."""
-    return max(4 * MIB, 1 << (needed - 1).bit_length()) + MIB + _ENCLAVE_THREADS * _STACK_BYTES
+    heap = 4 * MIB
+    while heap < needed:
+        heap *= step
+    return heap + MIB + _ENCLAVE_THREADS * _STACK_BYTES
+
+
+LARGEST_ENCLAVE = enclave_with_heap(16 * GIB)
 
 
 class Benchmark(BuiltIn):
@@ -65,8 +72,8 @@ class Benchmark(BuiltIn):
     def seconds(self, case: Case) -> float:
         return _START_SECONDS + self.work_seconds(case.params, case.samples + case.warmup)
 
-    def enclave_bytes(self, case: Case) -> int | None:
-        return _SMALLEST_HEAP + _STACK_BYTES
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        return Enclaves(SMALLEST_ENCLAVE)
 
     def quicken(self, case: Case) -> Case:
         most = self.quick_effort(case.params)

@@ -58,6 +58,7 @@ server.port = $SGXLAB_PORT
 END
 """
 _APACHE_MODULES = [f"/usr/lib/apache2/modules/mod_{name}.so" for name in ("mpm_prefork", "authz_core")]
+_APACHE_WORKERS = 5
 _APACHE = f"""
 cat > server.conf <<END
 LoadModule mpm_prefork_module {_APACHE_MODULES[0]}
@@ -69,10 +70,10 @@ PidFile apache.pid
 Mutex fcntl:.
 ErrorLog /dev/stderr
 DocumentRoot site
-StartServers 5
-MinSpareServers 5
-MaxSpareServers 6
-MaxRequestWorkers 5
+StartServers {_APACHE_WORKERS}
+MinSpareServers {_APACHE_WORKERS}
+MaxSpareServers {_APACHE_WORKERS + 1}
+MaxRequestWorkers {_APACHE_WORKERS}
 <Directory />
     AllowOverride None
 </Directory>
@@ -94,6 +95,7 @@ class HttpServer:
     configure: Callable[[str], str]
     """The setup script for a runtime."""
     trusted: tuple[str, ...] = ()
+    processes: int = 1
 
     def program(self, size: int, runtime: str, client: str, prepare: str) -> Program:
         page = f"set -e\nmkdir site\nhead -c {size} /dev/urandom > site/page"
@@ -104,6 +106,7 @@ class HttpServer:
             prepare=prepare,
             setup=page + self.configure(runtime),
             gramine=Gramine(enclave_size=enclave_for(size), threads=8, files=trusted, extra=_NOT_ROOT),
+            processes=self.processes,
         )
 
 
@@ -123,6 +126,7 @@ SERVERS = {
         '/usr/sbin/apache2 -D FOREGROUND -d "$PWD" -f server.conf',
         lambda runtime: _APACHE + _APACHE_AS_ROOT * (runtime == "native"),
         tuple(_APACHE_MODULES),
+        processes=1 + _APACHE_WORKERS,
     ),
     "nginx": HttpServer(frozenset({"nginx"}), _START_NGINX, lambda _: _NGINX.format(tls="")),
 }

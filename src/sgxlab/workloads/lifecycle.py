@@ -6,7 +6,8 @@ from sgxlab.spec.experiment import Case, Metric
 from sgxlab.spec.factors import Factor, Level, reads, size_level, words
 from sgxlab.spec.place import Invalid, shown
 from sgxlab.spec.values import MIB, format_size, parse_size
-from sgxlab.workloads.harness import Benchmark, runtime_parameter
+from sgxlab.workloads.enclaves import Enclaves
+from sgxlab.workloads.harness import SMALLEST_ENCLAVE, Benchmark, runtime_parameter
 
 ARRAYS_IN_MIB = (0, 10, 20, 40, 60, 80, 100, 120, 140, 160)
 
@@ -48,8 +49,8 @@ class Lifecycle(Benchmark):
     def series(self, params: Params) -> list[str]:
         return list(self.metrics)
 
-    def enclave_bytes(self, case: Case) -> int:
-        return (super().enclave_bytes(case) or 0) + int(case.params["size"])
+    def enclaves(self, case: Case, epc: int) -> Enclaves:
+        return Enclaves(SMALLEST_ENCLAVE + int(case.params["size"]))
 
     def skip_reason(self, case: Case, runtime: str) -> str | None:
         return "creating an enclave has no meaning without Intel's SDK" if runtime == "native" else None

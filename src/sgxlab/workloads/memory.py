@@ -4,6 +4,7 @@ from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case
 from sgxlab.spec.factors import Factor, sizes, words, working_sets
 from sgxlab.spec.values import GIB, MIB
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.harness import Benchmark, batch_parameter, enclave_with_heap, runtime_parameter
 from sgxlab.workloads.working_set import OR_SHARE_OF_EPC, Streaming, typical_bytes
 
@@ -95,5 +96,6 @@ class Malloc(Benchmark):
     def options(self, params: Params, *, quick: bool) -> Params:
         return {**({"batch": _QUICK_MALLOC_BATCH} if quick else {}), **super().options(params, quick=quick)}
 
-    def enclave_bytes(self, case: Case) -> int | None:
-        return enclave_with_heap(int(case.params["size"])) if case.params["place"] == "inside" else None
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        inside = case.params["place"] == "inside"
+        return Enclaves(enclave_with_heap(int(case.params["size"]))) if inside else None

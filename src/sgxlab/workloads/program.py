@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sgxlab.executor.model import Script, Service, Step, Trial
 from sgxlab.spec.experiment import Case, Gramine
 from sgxlab.workloads import gramine
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.family import plain_trial
 from sgxlab.workloads.result import Execution
 from sgxlab.workloads.simple_command import words_of
@@ -36,6 +37,12 @@ class Program:
     """Programs that it starts, which Gramine is to trust too."""
     outputs: Sequence[str] = ()
     """Files that `command` writes into the folder $SGXLAB_OUT."""
+    processes: int = 1
+    """The most that the runtime holds at once."""
+
+    def enclaves(self) -> Enclaves | None:
+        size = gramine.bytes_added_at_start(self.gramine)
+        return Enclaves(size, self.processes) if size else None
 
 
 def _bash(script: str) -> list[str]:

@@ -24,6 +24,7 @@ _BATCHES = Factor("batches", counts(1, 10_000), "samples in one run, after one o
 class _ShieldedCall(Application):
     call: str
     quick_size: int
+    processes = 1
     needs = ("the packages gcc and libc6-dev",)
 
     @abstractmethod
@@ -51,6 +52,7 @@ class _ShieldedCall(Application):
             gramine=Gramine(
                 enclave_size=enclave_for(int(params["size"])), threads=8, files=["files"] if files else []
             ),
+            processes=self.processes,
         )
 
     def read(self, case: Case, execution: Execution) -> dict[str, list[float]]:
@@ -88,6 +90,7 @@ class FileRead(_ShieldedCall):
 class Fork(_ShieldedCall):
     summary = "one fork, until the child has ended"
     call, quick_size = "fork", 32 * MIB
+    processes = 2
     parameters = (
         RUNTIME,
         Factor("size", sizes(1, 16 * GIB), "of the memory that the parent has written", "16MiB"),

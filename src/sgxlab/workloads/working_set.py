@@ -8,6 +8,7 @@ from sgxlab.spec.catalog import Effort, Params
 from sgxlab.spec.experiment import Case, Metric
 from sgxlab.spec.factors import size_level
 from sgxlab.spec.values import GIB, KIB, MIB, parse_share_of_epc
+from sgxlab.workloads.enclaves import Enclaves
 from sgxlab.workloads.family import with_level
 from sgxlab.workloads.harness import Benchmark, enclave_with_heap
 from sgxlab.workloads.harness_output import Output
@@ -24,10 +25,14 @@ _SECONDS_PER_BYTE = 4e-10
 _ECALL_SECONDS = 5e-6
 
 
+def size_with(params: Params, epc: int) -> int:
+    size = params["size"]
+    return int((parse_share_of_epc(size) or 1) * epc) if isinstance(size, str) else int(size)
+
+
 def typical_bytes(params: Params) -> int:
     """For estimates and default efforts, which must not differ between platforms."""
-    size = params["size"]
-    return int((parse_share_of_epc(size) or 1) * _TYPICAL_EPC) if isinstance(size, str) else int(size)
+    return size_with(params, _TYPICAL_EPC)
 
 
 class WorkingSet(Benchmark):
@@ -40,9 +45,9 @@ class WorkingSet(Benchmark):
             super().timeout(params, effort) + isinstance(params["size"], str) * _SECONDS_FOR_THE_LARGEST_EPC
         )
 
-    def enclave_bytes(self, case: Case) -> int | None:
-        copies, size = self.trusted_copies(case.params), case.params["size"]
-        return None if copies is None or isinstance(size, str) else enclave_with_heap(copies * int(size))
+    def enclaves(self, case: Case, epc: int) -> Enclaves | None:
+        copies = self.trusted_copies(case.params)
+        return None if copies is None else Enclaves(enclave_with_heap(copies * size_with(case.params, epc)))
 
     def fit(self, case: Case, memory: int) -> Case:
         size, most = case.params["size"], memory // _SHARE_OF_A_QUICK_GUEST
