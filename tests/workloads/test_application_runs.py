@@ -9,10 +9,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from support.applications import require
 from support.cli import sgxlab, summary
 
-from sgxlab.executor.packages import versions
-from sgxlab.workloads import Execution, build_trial, needs_of, parse
+from sgxlab.workloads import Execution, build_trial, parse
 from sgxlab.workloads.r_tasks import TASKS
 
 # Each with the line of its tool's output that holds a metric, and that line's unit in the metric's.
@@ -31,16 +31,6 @@ WORKLOADS = [
     ("sysbench-oltp", "threads: 2", "throughput", r"\((\S+) per sec", 1),
 ]
 RUNTIMES = ["native", pytest.param("gramine-direct", marks=pytest.mark.full)]
-
-
-def require(case):
-    needs, runtime = needs_of(case), case.params["runtime"]
-    missing = [
-        name for name, found in versions(sorted(needs.packages | needs.load_packages)).items() if not found
-    ]
-    missing += [program for program in needs.tools | {runtime} - {"native"} if not shutil.which(program)]
-    if missing:
-        pytest.skip(f"needs {', '.join(missing)}")
 
 
 @pytest.fixture

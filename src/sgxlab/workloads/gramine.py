@@ -161,6 +161,8 @@ def _generated(settings: Gramine) -> dict[str, Any]:
             "log_level": "error",
             "insecure__use_cmdline_argv": True,
             "insecure__use_host_env": True,
+            # Gramine would split the enclave's free space at a random point, and large mappings would fail by chance.
+            "insecure__disable_aslr": True,
             "env": {
                 "LD_LIBRARY_PATH": runtime + "{{ ':' ~ env.LD_LIBRARY_PATH if env.get('LD_LIBRARY_PATH') }}"
             },

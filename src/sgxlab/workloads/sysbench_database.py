@@ -15,6 +15,9 @@ from sgxlab.workloads.under_load import UnderLoad, saturation
 _READS_IN_A_TRANSACTION = 14
 _DISK_PER_ROW = 400
 _LOAD_SECONDS_PER_ROW = 20e-6
+# glibc reserves 64MiB for each thread that allocates, on a machine with enough cores. Its stack comes on top.
+_ADDRESSES_PER_THREAD = 66 * MIB
+_OWN_THREADS = 8
 _FIGURES = {
     "reads": r"^ +read: +(\d+)$",
     "rate": r"^ +transactions: +\d+ +\((\d+\.\d+) per sec\.\)$",
@@ -22,6 +25,7 @@ _FIGURES = {
     "reconnects": r"^ +reconnects: +(\d+) ",
 }
 # A first server loads the table and shuts down, so that the measured one has nothing left to write back.
+# Without a maximum for the pool, newer releases reserve 8 TiB of addresses, which no enclave has.
 _SETUP = """
 set -e
 {require_disk}
@@ -34,6 +38,7 @@ pid-file=pid
 skip-name-resolve
 skip-ssl
 innodb-buffer-pool-size={buffer_pool}
+loose-innodb-buffer-pool-size-max={buffer_pool}
 innodb-buffer-pool-load-at-startup=0
 innodb-buffer-pool-dump-at-shutdown=0
 innodb-use-native-aio=0
@@ -98,6 +103,7 @@ class SysbenchDatabase(UnderLoad):
         params = case.params
         rows, threads = int(params["rows"]), int(params["threads"])
         test = f"sysbench oltp_read_only --db-driver=mysql --table-size={rows}"
+        arenas = (threads + _OWN_THREADS) * _ADDRESSES_PER_THREAD
         disk = require_disk(rows * _DISK_PER_ROW + 256 * MIB)
         return Program(
             command=(
@@ -110,7 +116,7 @@ class SysbenchDatabase(UnderLoad):
             # Or the client library of MariaDB 11.4 and later insists on TLS.
             environment={"MARIADB_TLS_DISABLE_PEER_VERIFICATION": "1"},
             gramine=Gramine(
-                enclave_size=enclave_for(int(params["buffer_pool"]) + GIB),
+                enclave_size=enclave_for(int(params["buffer_pool"]) + GIB + arenas),
                 threads=threads + 64,
                 files=["server.cnf"],
                 extra="loader.uid = 65534\nloader.gid = 65534",
