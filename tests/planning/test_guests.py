@@ -201,7 +201,7 @@ def test_the_flush_is_not_asked_of_shadow_paging(visit):
 def test_weakening_the_host_needs_consent(planner, host):
     facts = {
         "settings": {"paging": "nested", "l1tf_flush": "cond", "smt": "off", "nx_huge_pages": "on"},
-        "description": {"kernel_args": "ro quiet mitigations=off"},
+        "description": {"memory": 16 << 30, "kernel_args": "ro quiet mitigations=off"},
     }
     with pytest.raises(BadInput, match="--allow-insecure"):
         planner("{}", facts, f"host: {host}").check()

@@ -42,13 +42,13 @@ def check_enclaves_on_host(
     """With the EPC and the memory that this host gives the platform, for the runtimes that really run."""
     own = (case for case in cases if involved is None or (platform.name, case.key) in involved)
     on_hardware = [case for case in own if runtimes[case.key] in ON_HARDWARE]
+    if not on_hardware:
+        return
     if platform.guest and visit["guest"]:
         epc, memory = visit["guest"]["epc"], platform.guest.memory
     else:
-        epc, memory = (
-            visit["epc_left_to_host"] or sum(survey.epc_by_node.values()),
-            survey.description["memory"],
-        )
+        epc = visit["epc_left_to_host"] or sum(survey.epc_by_node.values())
+        memory = survey.description["memory"]
     if epc:
         _check(platform, _needs(on_hardware, epc), epc, memory, SgxlabError)
 
