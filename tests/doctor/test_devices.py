@@ -119,7 +119,7 @@ def test_a_kvm_that_cannot_boot_fails_and_an_untried_one_is_unproved(diagnose):
 def test_shadow_paging_on_sgx2_is_a_warning_until_the_kernel_has_the_fix(diagnose):
     verdict = diagnose(cpuid=cpuid(sgx2=True))["shadow-paging"]
     assert (verdict.status, verdict.needed_for) == ("warn", {"shadow"})
-    assert diagnose({RELEASE: "7.2.12"}, cpuid=cpuid(sgx2=True))["shadow-paging"].status == "ok"
+    assert diagnose({RELEASE: "7.0.1"}, cpuid=cpuid(sgx2=True))["shadow-paging"].status == "ok"
 
 
 def test_provisioning_again_is_not_offered_to_an_account_that_it_gives_no_access(diagnose):

@@ -80,6 +80,11 @@ def test_a_guest_of_kvm_or_of_an_unknown_hypervisor_hears_of_libvirts_settings(d
     assert "host-passthrough" in host.failure.fix
 
 
+def test_an_emulator_without_the_hypervisor_flag_is_not_sent_to_its_firmware(diagnose):
+    host = diagnose(NO_SGX | cpu("vmx"), hypervisor="", emulator="Bochs", cpuid=cpuid(sgx=False))
+    assert "Bochs emulates" in host["machine"].detail and "physical machine" in host.failure.fix
+
+
 def test_wsl_1_shows_the_real_cpu_and_is_sent_to_neither_kernel_nor_firmware(diagnose):
     host = diagnose(NO_SGX | NO_KVM | {RELEASE: "4.4.0-26100-Microsoft", "/dev/null": ""}, hypervisor="")
     assert "WSL 1" in host.failure.detail

@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 from ..cpuid import cpuid, hypervisor
+from ..machine_kind import emulator
 from ..model import Json
 from ..tree import Tree
 from . import access, files, kernel_log, software
@@ -51,6 +52,7 @@ def collect(thorough: bool) -> Json:
         "root": os.geteuid() == 0,
         "cpuid": _leaves(),
         "hypervisor": hypervisor(),
+        "emulator": emulator(tree, hypervisor()),
         "own_pid_namespace": _has_own_pid_namespace(),
         "access": access.probe(evidence),
         **software.probe(qemu, avoid_root),

@@ -40,6 +40,7 @@ class _Probes(BaseModel, extra="forbid"):
     thorough: bool = True
     root: bool = False
     cpuid: dict[str, Annotated[list[int], Field(min_length=4, max_length=4)]] = {}
+    emulator: str | None = None
     hypervisor: str | None = None
     own_pid_namespace: bool | None = None
     access: dict[str, _Access] = {}

@@ -87,6 +87,8 @@ _UNKNOWN = Hypervisor(
 
 def hypervisor_of(machine: Machine) -> Hypervisor | None:
     """None on a physical machine, a cloud's too. DMI outranks CPUID, where QEMU and Xen can pose as Hyper-V."""
+    if emulator := machine.probe("emulator"):
+        return Hypervisor(f"a machine that {emulator} emulates", _ELSEWHERE)
     by_release = [one for one in _KNOWN if one.release and re.search(one.release, machine.release or "")]
     if not by_release and not machine.is_virtual:
         return None

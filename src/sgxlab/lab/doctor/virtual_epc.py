@@ -13,7 +13,7 @@ from sgxlab.lab.doctor.verdict import EPC, PROVISION, SHADOW, Check, Verdict
 
 _FIRST_KVM_SGX = (5, 13)
 _FIRST_APPARMOR_RULES = (11, 1)
-_SHADOW_HANG_FIXED = (7, 2, 12)
+_SHADOW_HANG_FIXED = (7, 0)
 _SYMPTOM = "QEMU reports that as `invalid object type: memory-backend-epc`"
 _FORK_PACKAGES = "supply the packages of a KVM-SGX kernel and its QEMU-SGX (docs/provisioning.md)"
 
@@ -102,7 +102,7 @@ def _shadow_hang(machine: Machine) -> Verdict:
     cpu = "this CPU has SGX2" if sgx2 else "if this CPU has SGX2, which only CPUID tells"
     return check.warn(
         f"{cpu}: under shadow paging a guest's enclave can hang, unless the kernel has KVM's fix for EPCM faults",
-        "keep EDMM off, or use Linux 7.2.12 or later; sgxlab's timeout ends a trial that hangs",
+        "keep EDMM off, or use Linux 7.0 or later; sgxlab's timeout ends a trial that hangs",
     )
 
 
