@@ -35,9 +35,9 @@ TRUSTED = $(sort $(wildcard enclave/*.c)) $(CIPHER)
 LINK = $(COMPILE) -D_GNU_SOURCE -pthread -Wl,-z,now
 HAS_OPENSSL = $(shell echo | $(CC) -M -include openssl/evp.h -x c - >/dev/null 2>&1 && echo yes)
 NATIVE = -I$(STAGE)/native runtime/native.c $(STAGE)/native/shim.c $(TRUSTED) \
-    $(if $(HAS_OPENSSL),cipher/openssl.c -lcrypto,cipher/absent.c)
+    $(if $(HAS_OPENSSL),cipher/loaded.c -ldl,cipher/absent.c)
 
-.PHONY: bundle check peers staging shim native
+.PHONY: bundle check peers staging shim native openssl
 
 bundle: native $(if $(SGX_SDK),sgx-programs signatures)
 	$(PYTHON) -I -S tools/finish_bundle.py $(BUNDLE) --sdk="$$SGX_SDK" --cflags='$(FLAGS)' \
@@ -67,7 +67,11 @@ staging:
 shim: staging
 	$(PYTHON) -I -S tools/native_shim.py enclave/bench.edl $(STAGE)/native
 
-native: shim
+openssl: staging
+	mkdir $(BUNDLE)/openssl
+	$(LINK) -shared -fPIC -Wl,--disable-new-dtags,-rpath,'$$ORIGIN' cipher/openssl.c -lcrypto -o $(BUNDLE)/openssl/cipher.so
+
+native: shim $(if $(HAS_OPENSSL),openssl)
 	$(LINK) $(UNTRUSTED) $(NATIVE) -o $(BUNDLE)/bin/bench-native
 
 include sgx.mk

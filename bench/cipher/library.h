@@ -1,4 +1,4 @@
-/* One library's AES-128-GCM. Each build links one of openssl.c, sdk.c and absent.c. */
+/* One library's AES-128-GCM. Each build links one of openssl.c, sdk.c, loaded.c and absent.c. */
 #pragma once
 
 #include <stdbool.h>

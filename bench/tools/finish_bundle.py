@@ -67,6 +67,14 @@ def add_program(name: str, bundle: Path) -> None:
         shutil.copyfile(path, folder / file_name)
 
 
+def add_openssl(bundle: Path) -> None:
+    """Apart from lib/, which every trial needs."""
+    for module in bundle.glob("openssl/cipher.so"):
+        for name, path in linked_libraries(module, []).items():
+            if not (bundle / "lib" / name).exists():
+                shutil.copyfile(path, module.with_name(name))
+
+
 def sdk_version(sdk: Path) -> str:
     banner = subprocess.check_output(
         [sdk / "bin/x64/sgx_sign", "-version"], stderr=subprocess.STDOUT, text=True
@@ -86,6 +94,7 @@ def finish(bundle: Path, sdk: Path | None, compiler: str, cflags: str) -> None:
     for libraries in [{LOADER.name: LOADER}, *runtimes.values()]:
         for name, path in libraries.items():
             shutil.copyfile(path, bundle / "lib" / name)
+    add_openssl(bundle)
     add_program("sysbench", bundle)
     files = sorted(path for path in bundle.rglob("*") if path.is_file())
     manifest = {

@@ -33,8 +33,38 @@ def test_bundle_is_world_readable_whatever_the_umask(bundle):
 def test_build_leaves_only_the_bundle_and_no_key(built, bundle, original_sources):
     assert files_in(built / "the sources") == files_in(original_sources)
     assert list((built / "the output").iterdir()) == []
-    assert {path.name for path in bundle.iterdir()} <= {"bin", "lib", "enclaves", "programs", "bundle.json"}
+    assert {path.name for path in bundle.iterdir()} <= {
+        "bin",
+        "lib",
+        "enclaves",
+        "openssl",
+        "programs",
+        "bundle.json",
+    }
     assert all(data.startswith(b"\x7fELF") for name, data in files_in(bundle).items() if "/" in name)
+
+
+def test_only_encryption_loads_openssl_and_it_is_the_bundles_own(bundle, tmp_path):
+    if not (bundle / "openssl").exists():
+        pytest.skip("needs libssl-dev")
+
+    def loaded(benchmark):
+        start = [
+            bundle / "lib/ld-linux-x86-64.so.2",
+            "--library-path",
+            bundle / "lib",
+            bundle / "bin/bench-native",
+        ]
+        command = [*start, benchmark, "--samples", "1", "--warmup", "0", "--out", tmp_path / benchmark]
+        log = subprocess.run(
+            command, capture_output=True, text=True, check=True, env={"LD_DEBUG": "libs"}
+        ).stderr
+        return {Path(path).resolve() for path in re.findall(r"calling init: (.*)", log)}
+
+    assert not any("libcrypto" in path.name for path in loaded("ecall"))
+    for_encryption = loaded("aes-gcm")
+    assert any("libcrypto" in path.name for path in for_encryption)
+    assert all(path.is_relative_to(bundle.resolve()) for path in for_encryption)
 
 
 def test_every_listed_runtime_loads_only_libraries_of_the_bundle(bundle):

@@ -37,6 +37,9 @@ class AesGcm(Streaming):
         "a CPU for each thread",
     )
 
+    def own_bundle_parts(self, runtime: str) -> list[str]:
+        return ["openssl/*"] if runtime == "native" else []
+
     def trusted_copies(self, params: Params) -> int:
         threads = int(params["threads"]) if params["enclaves"] == "one" else 1
         return 2 * threads if params["buffers"] == "epc" else 0

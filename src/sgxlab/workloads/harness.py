@@ -66,6 +66,10 @@ class Benchmark(BuiltIn):
     def measurement(self, case: Case, output: Output) -> Measurement:
         return Measurement(output.runtime, output.by_metric(), output.observed())
 
+    def own_bundle_parts(self, runtime: str) -> list[str]:
+        """What it needs beyond its program and its enclaves."""
+        return []
+
     def timeout(self, params: Params, effort: Effort) -> float:
         return float(round(_SLOWEST_START_SECONDS + _WORST_SLOWDOWN * self.work_seconds(params, sum(effort))))
 
@@ -94,7 +98,12 @@ class Benchmark(BuiltIn):
             "repeat": 1,
             "outputs": [SAMPLES_FILE],
             "skip_status": SKIP_STATUS,
-            "bundle_parts": ["lib/*", f"bin/bench-{runtime}", f"enclaves/*.{runtime}.so"],
+            "bundle_parts": [
+                "lib/*",
+                f"bin/bench-{runtime}",
+                f"enclaves/*.{runtime}.so",
+                *self.own_bundle_parts(runtime),
+            ],
         }
 
     def parse(self, case: Case, runtime: str, executions: list[Execution]) -> Measurement:
