@@ -19,10 +19,15 @@ done
 printf '%s\n' kvm_amd button evdev virtio_rng > /etc/modules-load.d/practice-host.conf
 for rules in /usr/lib/udev/rules.d/*; do
     case $rules in
-        *-udev-default.* | *-power-switch.* | *-net-setup-link.* | *-systemd.*) ;;
+        *-udev-default.* | *-input-id.* | *-power-switch.* | *-net-setup-link.* | *-systemd.*) ;;
         *) ln -s /dev/null "/etc/udev/rules.d/${rules##*/}" ;;
     esac
 done
 
 sed -i '/pam_systemd\|pam_motd\|pam_mail/d' /etc/pam.d/common-session /etc/pam.d/sshd
 echo 'KexAlgorithms curve25519-sha256' > /etc/ssh/sshd_config.d/practice-host.conf
+echo 'Defaults !use_pty, !syslog, !pam_session, !pam_acct_mgmt, !pam_setcred' > /etc/sudoers.d/practice-host
+chmod 0440 /etc/sudoers.d/practice-host
+# sshd starts this shell six times for each call. It hands over to bash when someone logs in.
+usermod --shell /bin/sh lab
+echo 'case $-:${BASH_VERSION:-} in *i*:) exec bash -l ;; esac' >> /home/lab/.profile

@@ -4,6 +4,7 @@ It uses Ansible's connection, and so its users, jump hosts and `become`, but no 
 another Python on the host, and `fetch` would pass a visit's samples through base64.
 """
 
+import functools
 import os
 import select
 import shlex
@@ -33,6 +34,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             self._connection.set_option("ssh_extra_args", f"{own_options} {_KEEP_ALIVE}")
         super().run(tmp, task_vars)
         self._calling = False
+        # Or each call would ask the host again for the home folder.
+        self._remote_expand_user = functools.cache(super()._remote_expand_user)
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as runner:
             with short_address(Path(self._task.args["socket"])) as address:
                 runner.connect(address)

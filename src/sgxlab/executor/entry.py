@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from pathlib import Path
+
+from . import places
+
+
+def _prefer_compiled(archive: Path) -> None:
+    kept = places.compiled_executor(archive)
+    if os.access(kept, os.R_OK):
+        sys.modules["executor"].__path__.insert(0, f"{kept}/executor")
 
 
 def main() -> None:
     archive, role, *arguments = sys.argv
     if role == "call":
+        _prefer_compiled(Path(archive))
         from .calls import answer
 
         answer(Path(archive).absolute())

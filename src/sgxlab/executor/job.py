@@ -66,6 +66,7 @@ class _Visits:
         self._rendezvous = rendezvous
         self._cancellation = cancellation
         self._attached = True
+        """Whether a controller is expected to call for the last visit."""
         self._changes_for_the_job = len(around.journal.pending())
 
     def make_all(self) -> None:
@@ -88,22 +89,24 @@ class _Visits:
         reasons = [self._around.streaks.given_up(plan["label"]["platform"], key) for key in plan["trials"]]
         return reasons[0] if reasons and all(reasons) else ""
 
+    def _await_collection(self) -> None:
+        if self._attached:
+            self._rendezvous.await_controller()
+            self._attached = False
+
     def _make(self, plan: VisitPlan, part: int) -> list[str]:
         """Returns the trials that need a fresh visit, because one before them took down their trial runner."""
-        with self._cancellation.allowed():
-            if self._attached:
-                self._rendezvous.await_controller()
         visit = Visit(plan, part, self._around)
         try:
             with self._cancellation.allowed():
-                problem = visit.run()
+                problem = visit.run(self._await_collection)
         finally:
             try:
                 if self._around.job["user"]:
                     self._around.journal.undo_all(but_first=self._changes_for_the_job)
             finally:
                 visit.publish()
-        self._attached = self._rendezvous.wake_controllers()
+        self._attached |= self._rendezvous.wake_controllers()
         self._around.streaks.note_visit(plan["label"]["platform"], problem)
         return visit.rest
 

@@ -7,12 +7,10 @@ import shlex
 import subprocess
 import sys
 import time
-import zipfile
-from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 from . import places
-from .bytecode import unchecked_pyc
+from .bytecode import write_code
 from .durable import write_json
 from .epc_turnover import patience
 from .failures import Failure
@@ -38,24 +36,14 @@ def launch(folder: JobFolder, job: Job, archive: Path, attachment: Path, privile
     folder.create(job["user"])
     with folder.in_use():
         try:
-            _unpack(folder, job, archive, attachment)
+            _unpack(folder, job, archive, attachment, privileged)
         except BaseException:
             remove_tree(folder.path)
             raise
         _detach(folder.path, job, privileged)
 
 
-def _bytecode(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Python cannot keep bytecode in an archive itself, so each visit's trial runner would compile all again."""
-    sent = archive.read(f"{name}c") if f"{name}c" in archive.namelist() else b""
-    return (
-        sent
-        if sent.startswith(MAGIC_NUMBER)
-        else unchecked_pyc(compile(archive.read(name), name, "exec", dont_inherit=True))
-    )
-
-
-def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> None:
+def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path, privileged: bool) -> None:
     # The two machines' clocks need not agree.
     until = None if job["until"] is None else time.time() + job["until"]
     folder.note(
@@ -72,12 +60,7 @@ def _unpack(folder: JobFolder, job: Job, archive: Path, attachment: Path) -> Non
     folder.reserve_space()
     run("tar", "-xf", str(attachment), "-C", str(folder.path), "--no-same-owner", timeout=3600)
     attachment.unlink()
-    # The request may hold the load generator's key, and the archive goes into guests.
-    with zipfile.ZipFile(archive) as sent, zipfile.ZipFile(folder.path / places.ARCHIVE, "w") as kept:
-        for name in sent.namelist():
-            if name.endswith(".py"):
-                kept.writestr(name, sent.read(name))
-                kept.writestr(f"{name}c", _bytecode(sent, name))
+    write_code(archive, folder.path / places.ARCHIVE, privileged)
     os.umask(0o077)
     write_json(folder.path / "job.json", {**job, "until": until})
     os.umask(0o022)

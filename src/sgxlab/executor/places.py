@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zipimport
 from pathlib import Path
 
 SYSTEM_STATE = Path("/var/lib/sgxlab")
@@ -26,6 +27,12 @@ def jobs(privileged: bool) -> Path:
 
 def private_bundles() -> Path:
     return Path(os.environ.get("SGXLAB_CACHE") or _xdg("XDG_CACHE_HOME", ".cache")).absolute() / "bundles"
+
+
+def compiled_executor(archive: Path) -> Path:
+    """Where a job with root keeps this archive's code, under the hash of that code."""
+    version = zipimport.zipimporter(str(archive)).get_data("version").decode()
+    return Path(f"/opt/sgxlab/executors/{version}.pyz")
 
 
 def lock_file() -> Path:

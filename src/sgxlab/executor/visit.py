@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 import time
 from contextlib import ExitStack, closing, suppress
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from . import facts, guest, proofs, settings
 from .bare_metal import trial_runner_on_host
@@ -62,13 +62,16 @@ class Visit:
         self._finished = 0
         self.rest: list[str] = []
 
-    def run(self) -> str:
-        """Returns why the visit failed, or nothing. A refusal or a cancellation is spooled and passed on."""
+    def run(self, await_quiet: Callable[[], None]) -> str:
+        """Returns why the visit failed, or nothing. A refusal or a cancellation is spooled and passed on.
+
+        The visit before is collected while this one boots; `await_quiet` returns when that is over.
+        """
         started = time.monotonic()
         status, reason = "failed", "the executor failed"
         try:
             self._open()
-            self._measure()
+            self._measure(await_quiet)
             status, reason = "ok", ""
         except _TargetLost as lost:
             status, reason = "interrupted", str(lost)
@@ -107,13 +110,14 @@ class Visit:
         console = [guest.console(self._plan["guest"])] if self._plan["guest"] else []
         self._spool.append(Frame({**ending, "calls": self._around.disturbances.new()}, console))
 
-    def _measure(self) -> None:
+    def _measure(self, await_quiet: Callable[[], None]) -> None:
         wanted = self._make_way()
         self._omitted = settings.apply(self._tree, self._journal, wanted, self._job["allow_fallback"])
         applied = {name: value for name, value in wanted.items() if name not in self._omitted}
         inspection = Inspection(self._plan, self._job, self._tree, applied)
         with ExitStack() as stack:
             channel = self._start(stack)
+            await_quiet()
             log = stack.enter_context(closing(KernelLog(rearm=bool(self._job["user"]))))
             found = self._prove("before", inspection.inspect(channel), log)
             if self._plan["hold"]:

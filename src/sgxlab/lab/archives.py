@@ -29,6 +29,7 @@ def _executor_code(compiled: bool) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("__main__.py", _MAIN)
+        archive.writestr("version", fingerprint(package, _MAIN))
         for file in source_files(package):
             name = str(file.relative_to(package.parent))
             archive.writestr(name, file.read_bytes())

@@ -13,8 +13,8 @@ log = logging.getLogger(__name__)
 
 _BASE = assets.path("host-setup/debian-base")
 
-KERNEL_ARGUMENTS = "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1"
-"""For booting a disk's kernel directly under emulation, where mitigations only cost time."""
+KERNEL_ARGUMENTS = "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 clearcpuid=rep_good"
+"""For booting a disk's kernel directly under emulation, where mitigations and string instructions only cost time."""
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,14 @@ class EmulatedHost:
     def port(self) -> int:
         return int((self.folder / "port").read_text())
 
+    @property
+    def _lock(self) -> Path:
+        return self.folder.parent / f"{self.name}.lock"
+
+    @property
+    def _stopping(self) -> Path:
+        return self.folder / "stopping"
+
     def pid(self) -> int | None:
         """Of its QEMU, if that runs. A stale pid file may name someone else's process."""
         try:
@@ -73,7 +81,8 @@ class EmulatedHost:
 
     def start(self, disk: Callable[[], Disk], *, bootloader: bool = False) -> bool:
         """Returns once SSH answers; True if it was not running before."""
-        with exclusive(self.folder.parent / f"{self.name}.lock"):
+        self.finish_stopping()
+        with exclusive(self._lock):
             was_stopped = self.pid() is None
             if was_stopped:
                 base = disk()
@@ -89,15 +98,29 @@ class EmulatedHost:
             return was_stopped
 
     def stop(self) -> None:
-        if self.pid() is None:
+        self.begin_stopping()
+        self.finish_stopping()
+
+    def begin_stopping(self) -> None:
+        if self.pid() is None or self._stopping.exists():
             return
         log.info("Stopping the emulated host %s", self.name)
+        self._stopping.touch()
         with socket.socket(socket.AF_UNIX) as monitor:
             with short_address(self.folder / "monitor") as address:
                 monitor.connect(address)
             monitor.sendall(b"system_powerdown\n")
-            self._await_exit(_SHUTDOWN_SECONDS)
-        self.power_off()
+            # Its second prompt tells that QEMU has taken the command.
+            heard = b""
+            while heard.count(b"(qemu)") < 2 and (more := monitor.recv(4096)):
+                heard += more
+
+    def finish_stopping(self) -> None:
+        with exclusive(self._lock):
+            if self._stopping.exists():
+                self._await_exit(_SHUTDOWN_SECONDS)
+                self.power_off()
+                self._stopping.unlink()
 
     def power_off(self) -> None:
         if pid := self.pid():
@@ -111,7 +134,7 @@ class EmulatedHost:
     def _await_exit(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self.pid() and time.monotonic() < deadline:
-            time.sleep(0.2)
+            time.sleep(0.05)
 
     def _create(self, base: Disk) -> None:
         # The time tells a base that was pruned and built again from the one that the overlay was made on.

@@ -1,5 +1,6 @@
 """The practice host: an emulated Debian 13 machine that stands in for a lab machine."""
 
+import atexit
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -39,11 +40,12 @@ def practice_disk() -> Disk:
 
 @contextmanager
 def running_practice_host(name: str) -> Iterator[EmulatedHost]:
-    """Leaves the host as it was found: running or stopped."""
+    """Leaves the host as it was found: running, or stopped by the time that the command ends."""
     host = practice_host(name)
     started = host.start(practice_disk)
     try:
         yield host
     finally:
         if started:
-            host.stop()
+            host.begin_stopping()
+            atexit.register(host.finish_stopping)

@@ -19,12 +19,13 @@ _HOLDER_MEMORY = 128 * MIB
 # Self-tests, hardening and probes for absent devices take half of a kernel's boot when it is emulated twice over.
 _SKIPPED_AT_BOOT = (
     "jent_mod_init,crypto_kdf108_init,bpf_tcp_ca_kfunc_init,bpf_dummy_struct_ops_init,bpf_kfunc_init,"
-    "trace_eval_init,ftrace_check_for_weak_functions,cmos_init,i8042_init,slab_sysfs_init,param_sysfs_builtin_init"
+    "trace_eval_init,ftrace_check_for_weak_functions,cmos_init,i8042_init,slab_sysfs_init,param_sysfs_builtin_init,"
+    "btf_module_init,amd_postcore_init"
 )
 _MINIMAL_BOOT = (
     "root=/dev/vda1 rw console=ttyS0 quiet mitigations=off panic=1 init=/usr/local/sbin/sgxlab-init "
     "nokaslr rodata=off init_on_alloc=0 lsm=capability audit=0 cryptomgr.notests nowatchdog noreplace-smp noxsave "
-    f"no_timer_check pci=lastbus=0 8250.nr_uarts=1 initcall_blacklist={_SKIPPED_AT_BOOT}"
+    f"clearcpuid=rep_good nohpet no_timer_check pci=lastbus=0 8250.nr_uarts=1 initcall_blacklist={_SKIPPED_AT_BOOT}"
 )
 
 
