@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 
 import pytest
 from support.cli import sgxlab, summary
@@ -40,12 +41,31 @@ def test_provisioning_again_changes_nothing(practice):
     assert changed(practice.playbook("site.yml")) == 0
 
 
+def test_a_run_suspends_a_host_that_it_started_and_the_next_one_resumes_it(practice, run_arguments):
+    def boot():
+        return practice.root("cat /proc/sys/kernel/random/boot_id")
+
+    first = boot()
+    practice.host.suspend()
+    try:
+        sgxlab(*run_arguments("rounds: 1\nworkloads: [{name: a, command: 'true'}]"))
+        assert practice.host.pid() is None
+    finally:
+        sgxlab("practice", "up", "--name", practice.host.name)
+    assert boot() == first
+    assert abs(int(practice.root("date +%s")) - time.time()) < 5
+
+
 def test_a_round_of_the_paging_experiment_proves_every_platform(run_arguments, tmp_path):
     paging = re.sub(r"(?m)^rounds: \d+", "rounds: 1", assets.path("experiments/paging.yml").read_text())
     sgxlab(*run_arguments(paging + ACCOUNTS), "--report")
 
     visits = {visit.platform: visit for visit in RunDirectory.open(tmp_path / "out").visits()}
     assert {proof.status for visit in visits.values() for proof in visit.proofs} == {"proved"}
+    assert {"ksm", "guest_thp", "placement"} <= {proof.name for proof in visits["nested"].proofs}
+    assert {visit.provenance.get("guest", visit.provenance["host"])["thp"] for visit in visits.values()} == {
+        "always"
+    }
     counters = {
         name: {key: value for proof in visit.proofs for key, value in proof.evidence.items()}
         for name, visit in visits.items()
@@ -71,7 +91,16 @@ def test_placement_and_a_neighbour_are_proved_and_kernel_warnings_void_a_trial(r
     visits = {visit.platform: visit for visit in RunDirectory.open(tmp_path / "out").visits()}
     proved = {name: {p.name for p in visit.proofs if p.status == "proved"} for name, visit in visits.items()}
     assert proved["host"] == {"settings", "placement"}
-    assert proved["guest"] == {"settings", "placement", "paging", "thp", "pinning", "guest_thp", "neighbour"}
+    assert proved["guest"] == {
+        "settings",
+        "placement",
+        "paging",
+        "thp",
+        "ksm",
+        "pinning",
+        "guest_thp",
+        "neighbour",
+    }
     for side, visit in visits.items():
         reasons = {attempt.workload: attempt.reason for attempt in visit.attempts}
         assert reasons["quiet"] == ""

@@ -15,7 +15,7 @@ from sgxlab.errors import SgxlabError
 from sgxlab.executor.sockets import short_address
 from sgxlab.lab import commands
 from sgxlab.lab.boot_keys import BootKeys
-from sgxlab.lab.cache import exclusive
+from sgxlab.lab.cache import exclusive, fingerprint
 from sgxlab.lab.debian_disk import KERNEL_ARGUMENTS, Disk
 from sgxlab.lab.toolchain import toolchain
 
@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 _USER = "lab"
 _BOOT_SECONDS = 600
 _SHUTDOWN_SECONDS = 90
+_SNAPSHOT = "suspended"
+_SYNC_IF_IDLE = 'grep -qx 0 /sys/module/kvm_amd/refcnt && test -z "$(ls /var/lib/sgxlab/jobs)" && sync'
 # With two, QEMU 7.2 can keep a translation of code that the other CPU has just patched, and the kernel dies of
 # "Oops: int3" while a guest boots. Running both in one thread avoids that, but then guests stall.
 CPUS = 1
@@ -57,12 +59,13 @@ class EmulatedHost:
         return int((self.folder / "port").read_text())
 
     @property
-    def _lock(self) -> Path:
-        return self.folder.parent / f"{self.name}.lock"
+    def _suspended(self) -> Path:
+        """Says that the disk holds the machine's memory, and for which hardware."""
+        return self.folder / "suspended"
 
     @property
-    def _stopping(self) -> Path:
-        return self.folder / "stopping"
+    def _hardware(self) -> str:
+        return fingerprint(str(toolchain().qemu), _MACHINE, KERNEL_ARGUMENTS, *self.options)
 
     def pid(self) -> int | None:
         """Of its QEMU, if that runs. A stale pid file may name someone else's process."""
@@ -81,16 +84,20 @@ class EmulatedHost:
 
     def start(self, disk: Callable[[], Disk], *, bootloader: bool = False) -> bool:
         """Returns once SSH answers; True if it was not running before."""
-        self.finish_stopping()
-        with exclusive(self._lock):
-            was_stopped = self.pid() is None
+        with exclusive(self.folder.parent / f"{self.name}.lock"):
+            was_stopped, resumes = self.pid() is None, False
             if was_stopped:
                 base = disk()
                 self._create(base)
                 log.info("Starting the emulated host %s", self.name)
-                self._launch(base, bootloader)
+                resumes = self._launch(base, bootloader)
             try:
                 self._await_ssh()
+                if resumes:
+                    self._order(f"delvm {_SNAPSHOT}")
+                    commands.run(
+                        self.ssh_command(f"sudo date -s @{time.time()}"), f"set the clock of {self.name}"
+                    )
             except BaseException:
                 if was_stopped:
                     self.power_off()
@@ -98,29 +105,40 @@ class EmulatedHost:
             return was_stopped
 
     def stop(self) -> None:
-        self.begin_stopping()
-        self.finish_stopping()
-
-    def begin_stopping(self) -> None:
-        if self.pid() is None or self._stopping.exists():
+        """Its next start is a boot."""
+        self._suspended.unlink(missing_ok=True)
+        if self.pid() is None:
             return
         log.info("Stopping the emulated host %s", self.name)
-        self._stopping.touch()
+        self._order("system_powerdown")
+        self._await_exit(_SHUTDOWN_SECONDS)
+        self.power_off()
+
+    def suspend(self) -> None:
+        """Ends its QEMU too, but saves its memory, which spares the next start a boot. A busy host is stopped."""
+        with exclusive(self.folder.parent / f"{self.name}.lock"):
+            idle = subprocess.run(
+                self.ssh_command(_SYNC_IF_IDLE), stdin=subprocess.DEVNULL, capture_output=True
+            )
+            if idle.returncode != 0:
+                self.stop()
+                return
+            log.info("Suspending the emulated host %s", self.name)
+            if _SNAPSHOT in self._order("stop", f"savevm {_SNAPSHOT}", "info snapshots").split():
+                self._suspended.write_text(self._hardware)
+            self.power_off()
+
+    def _order(self, *orders: str) -> str:
+        """Returns what QEMU's monitor answered to the last."""
         with socket.socket(socket.AF_UNIX) as monitor:
             with short_address(self.folder / "monitor") as address:
                 monitor.connect(address)
-            monitor.sendall(b"system_powerdown\n")
-            # Its second prompt tells that QEMU has taken the command.
-            heard = b""
-            while heard.count(b"(qemu)") < 2 and (more := monitor.recv(4096)):
-                heard += more
-
-    def finish_stopping(self) -> None:
-        with exclusive(self._lock):
-            if self._stopping.exists():
-                self._await_exit(_SHUTDOWN_SECONDS)
-                self.power_off()
-                self._stopping.unlink()
+            for order in ("", *(f"{order}\n" for order in orders)):
+                monitor.sendall(order.encode())
+                answer = b""
+                while not answer.endswith(b"(qemu) ") and (more := monitor.recv(4096)):
+                    answer += more
+        return answer.decode()
 
     def power_off(self) -> None:
         if pid := self.pid():
@@ -152,7 +170,11 @@ class EmulatedHost:
         )
         made_from.write_text(identity)
 
-    def _launch(self, base: Disk, bootloader: bool) -> None:
+    def _launch(self, base: Disk, bootloader: bool) -> bool:
+        """True if it resumes from saved memory."""
+        resumes = self._suspended.exists() and self._suspended.read_text() == self._hardware
+        # At once: from now on the disk is newer than that memory.
+        self._suspended.unlink(missing_ok=True)
         (self.folder / "port").write_text(str(free_loopback_port()))
         direct_boot: list[str | Path] = [
             "-kernel",
@@ -171,11 +193,13 @@ class EmulatedHost:
                 *("-device", "virtio-rng-pci", "-smbios", f"type=11,path={self.keys.credential.name}"),
                 *("-serial", "file:console.log", "-monitor", "unix:monitor,server=on,wait=off"),
                 *("-daemonize", "-pidfile", str(self.folder / "qemu.pid")),
+                *(["-loadvm", _SNAPSHOT] if resumes else []),
                 *self.options,
             ],
             f"start {self.name}",
             cwd=self.folder,
         )
+        return resumes
 
     def _await_ssh(self, seconds: float = _BOOT_SECONDS) -> None:
         started = time.monotonic()

@@ -1,6 +1,5 @@
 """The practice host: an emulated Debian 13 machine that stands in for a lab machine."""
 
-import atexit
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -40,12 +39,11 @@ def practice_disk() -> Disk:
 
 @contextmanager
 def running_practice_host(name: str) -> Iterator[EmulatedHost]:
-    """Leaves the host as it was found: running, or stopped by the time that the command ends."""
+    """Leaves the host as it was found: running or stopped."""
     host = practice_host(name)
     started = host.start(practice_disk)
     try:
         yield host
     finally:
         if started:
-            host.begin_stopping()
-            atexit.register(host.finish_stopping)
+            host.suspend()
