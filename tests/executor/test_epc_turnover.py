@@ -1,10 +1,14 @@
 """The kernel's work on the EPC, as /proc shows it. Each sleep lets the made-up kernel take one step."""
 
+import socket
+
 import pytest
 from support.machines import tree_with
 
-from sgxlab.executor import epc_turnover
+from sgxlab.executor import epc_turnover, guest
+from sgxlab.executor.channel import Channel
 from sgxlab.executor.failures import Failure
+from sgxlab.executor.frames import Frame, encode
 
 KERNEL_THREAD, EXITING, GIB = 0x200040, 0x40040C, 1 << 30
 
@@ -58,3 +62,16 @@ def test_the_wait_grows_with_the_epc_and_ends(kernel):
     epc_turnover.await_ending_guests(kernel(*states)[0], 64 * GIB)
     with pytest.raises(Failure, match="had still not ended after 140 s"):
         epc_turnover.await_ending_guests(kernel(*states)[0], GIB)
+
+
+def test_a_guest_with_an_epc_gets_no_trial_before_its_trial_runner_reports_the_wipe(monkeypatch):
+    ours, theirs = socket.socketpair()
+    monkeypatch.setattr(guest, "_boot", lambda *_: Channel(ours, "the guest"))
+    plan = {"epc": GIB, "thp": None, "thp_defrag": None}
+    with ours, theirs:
+        theirs.sendall(encode(Frame({})) + encode(Frame({"problem": "ksgxd was still wiping"})))
+        with (
+            pytest.raises(Failure, match="in the guest, ksgxd was still wiping"),
+            guest.trial_runner_in_guest(plan, {"bundle": None}, None, None),
+        ):
+            pass

@@ -110,7 +110,8 @@ def _boot(plan: GuestPlan, job: Job, job_folder: Path, journal: Journal, stack: 
             attempts_left -= 1
             if not attempts_left:
                 raise
-            print(f"starting {plan['name']} again: {failure.cause}", flush=True)
+            print(f"starting {plan['name']} again: {failure.cause}")
+            print(console(plan).decode(errors="replace"), flush=True)
             domains.destroy_if_ours(Tree(), plan["name"], job["run_id"], plan["epc"])
             shutil.rmtree(plan["folder"])
         else:
