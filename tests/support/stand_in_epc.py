@@ -32,7 +32,7 @@ _SHOW_SIZE = f"""
 set -e
 cd {_FOLDER} && mkdir -p real node/x86
 echo {2 * SECTION} > node/x86/sgx_total_bytes
-mount --bind {_NODE} real
+mount --bind --make-private {_NODE} real
 ln -s {_FOLDER}/real/* node/
 mount --bind node {_NODE}
 """
