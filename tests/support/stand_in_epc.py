@@ -4,10 +4,10 @@ sgxlab's own survey is not fooled, so a job for it is planned here, and its visi
 """
 
 import io
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sgxlab.executor.frames import decode
+from sgxlab.executor.frames import BrokenFrame, decode
 from sgxlab.lab.connection import Connection
 from sgxlab.lab.inventory import experiment_hosts
 from sgxlab.planning.jobs import JobPlanner
@@ -16,25 +16,24 @@ from sgxlab.runner.manifest import new_manifest
 from sgxlab.runner.readiness import survey
 
 SECTION = 32 << 20
-_FOLDER, _NODE = "/var/tmp/stand-in-epc", "/sys/devices/system/node/node0"
+_FOLDER, _NODE = "/var/tmp/stand-in-epc", "/sys/devices/system/node/node0/x86"
 _INSTALL = f"""
 set -e
-mkdir {_FOLDER} && cd {_FOLDER}
+mkdir {_FOLDER}
+cd {_FOLDER}
 cat > emulator <<'END'
 {Path(__file__).with_name("sgx_probe_relay.py").read_text()}END
 chmod 755 emulator
 echo {SECTION} > section-size
 # A file in /dev itself would overflow devtmpfs.
 truncate -s {2 * SECTION} epc && chmod 666 epc
-touch /dev/sgx_vepc && mount --bind epc /dev/sgx_vepc
+touch /dev/sgx_vepc /dev/sgx_provision
+mount --bind epc /dev/sgx_vepc
 """
 _SHOW_SIZE = f"""
 set -e
-cd {_FOLDER} && mkdir -p real node/x86
-echo {2 * SECTION} > node/x86/sgx_total_bytes
-mount --bind --make-private {_NODE} real
-ln -s {_FOLDER}/real/* node/
-mount --bind node {_NODE}
+mount -t tmpfs stand-in {_NODE}
+echo {2 * SECTION} > {_NODE}/sgx_total_bytes
 """
 
 
@@ -44,13 +43,14 @@ def stand_in_epc(lab):
     try:
         yield
     finally:
-        lab.root(f"umount /dev/sgx_vepc && rm -r /dev/sgx_vepc {_FOLDER}")
+        lab.root(f"umount /dev/sgx_vepc && rm -r /dev/sgx_vepc /dev/sgx_provision {_FOLDER}")
 
 
 def _records(spool):
     stream = io.BytesIO(spool)
-    while stream.tell() < len(spool):
-        yield decode(stream.read).header
+    with suppress(BrokenFrame):
+        while True:
+            yield decode(stream.read).header
 
 
 def visits_on_the_stand_in(lab, experiment):
@@ -78,4 +78,4 @@ def visits_on_the_stand_in(lab, experiment):
         assert reply.header["ending"] == {"state": "finished"}, reply
         return visits
     finally:
-        lab.root(f"umount {_NODE} {_FOLDER}/real")
+        lab.root(f"umount {_NODE}")
