@@ -3,22 +3,24 @@
 from sgxlab.spec.experiment import Experiment, Guest, Platform
 
 
-def _baseline_first(experiment: Experiment) -> list[Platform]:
-    return sorted(experiment.platforms, key=lambda one: one.name != experiment.baseline.get("platform"))
+def _baseline(experiment: Experiment) -> list[Platform]:
+    """Empty where the baseline is a level."""
+    return [one for one in experiment.platforms if one.name == experiment.baseline.get("platform")]
+
+
+def largest_guest(experiment: Experiment) -> Guest | None:
+    guests = (platform.guest for platform in experiment.platforms if platform.guest)
+    return max(guests, key=lambda guest: guest.vcpus, default=None)
 
 
 def guest_to_match(experiment: Experiment) -> Guest | None:
     """The guest whose cores bare metal gets: the baseline, or else the largest."""
-    first, *others = _baseline_first(experiment)
-    if first.guest and first.name == experiment.baseline.get("platform"):
-        return first.guest
-    guests = (platform.guest for platform in (first, *others) if platform.guest)
-    return max(guests, key=lambda guest: guest.vcpus, default=None)
+    return next((one.guest for one in _baseline(experiment) if one.guest), largest_guest(experiment))
 
 
 def _bare_metal_thp(experiment: Experiment) -> str | None:
     """None for the host's own. All guests share it, or a sweep of the host's `thp` would vary two things."""
-    platforms = _baseline_first(experiment)
+    platforms = _baseline(experiment) + experiment.platforms
     if bare_metal := next((platform for platform in platforms if not platform.guest), None):
         return bare_metal.host.get("thp")
     policies = {platform.host.get("thp") for platform in platforms}

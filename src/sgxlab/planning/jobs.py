@@ -9,7 +9,7 @@ from sgxlab.errors import BadInput
 from sgxlab.executor.model import ADDRESS, Job, Json, Trial, VisitPlan
 from sgxlab.executor.settings import unmet_defaults
 from sgxlab.planning.consent import require_consent
-from sgxlab.planning.counterparts import guest_to_match, with_guest_thp
+from sgxlab.planning.counterparts import guest_to_match, largest_guest, with_guest_thp
 from sgxlab.planning.enclaves import check_enclaves_on_host
 from sgxlab.planning.fallback import ON_HARDWARE, choose_runtime, conditions
 from sgxlab.planning.guests import guest_plan, plan_guests
@@ -180,8 +180,7 @@ class JobPlanner:
 
     @cached_property
     def _largest_guest(self) -> Guest | None:
-        guests = (platform.guest for platform in self.manifest.experiment.platforms if platform.guest)
-        return max(guests, key=lambda guest: guest.vcpus, default=None)
+        return largest_guest(self.manifest.experiment)
 
     def _sides(self, host: dict[str, str]) -> Sides | None:
         if not self._serves or (self.generator and not self._largest_guest):
