@@ -28,7 +28,16 @@ def laddered(folder, text, survey=None, allow_fallback=False, **lacks):
 
 
 def measured(folder, experiment, value, seed=1, noise=0.01, observed=lambda case, platform: {}, **of_visit):
-    """`value` gives a trial's true median, or None for one that fails. Each round has a level of its own."""
+    """`value` gives a trial's true median, also by metric, or None if it fails. Each round has its own level."""
+
+    def samples(true, level):
+        factor = level * random.lognormal(0, noise)
+        return (
+            {name: [one * factor] for name, one in true.items()}
+            if isinstance(true, dict)
+            else [true * factor]
+        )
+
     fields = experiment.model_dump(include={"rounds", "baseline", "ladders", "precision", "max_rounds"})
     run, random = (
         new_run(folder, experiment.platforms, experiment.cases, **fields),
@@ -38,7 +47,7 @@ def measured(folder, experiment, value, seed=1, noise=0.01, observed=lambda case
         level = random.lognormal(0, 5 * noise)
         for platform in experiment.platforms:
             trials = [
-                trial([true * level * random.lognormal(0, noise)], case, observed=observed(case, platform))
+                trial(samples(true, level), case, observed=observed(case, platform))
                 if (true := value(case, platform))
                 else trial({}, case, status="failed", reason="it crashed")
                 for own, case in experiment.trials()

@@ -86,11 +86,10 @@ def _findings(results: Results, width: int) -> _Listing | None:
 def _numbers(finding: Finding) -> Sequence[str]:
     ratio = finding.ratio
     assert ratio
-    ends = [wording.change(end) for end in (ratio.low, ratio.high) if end is not None]
     verdict = ("worse" if finding.is_worse else "better") if finding.resolved else "unresolved"
     return (
         wording.change(ratio.value),
-        " to ".join(ends) or "one round",
+        wording.change_interval(ratio),
         verdict + ", uneven" * finding.is_uneven,
     )
 

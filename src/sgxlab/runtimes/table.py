@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 from sgxlab.runtimes import gramine, sdk
 from sgxlab.runtimes.base import Runtime
@@ -42,6 +43,11 @@ def runtime_seen(ran: str, entered: str | None) -> str:
     """A plain program that enters an enclave by itself goes by that."""
     seen = {"hardware": sdk.SGX.name, "simulator": sdk.SGX_SIM.name}
     return seen.get(entered or "", ran) if ran == NATIVE.name else ran
+
+
+def store_bypass_arm(runtime: Runtime) -> Literal["enabled", "disabled"] | None:
+    """The state that it stands for, if it is one of the two arms."""
+    return "disabled" if runtime.disables_store_bypass else "enabled" if runtime is NATIVE else None
 
 
 def below(runtime: Runtime) -> list[Runtime]:

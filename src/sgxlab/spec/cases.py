@@ -1,6 +1,6 @@
 """Each combination of a workload's swept parameters becomes a case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sgxlab.errors import shown, suggest
@@ -41,11 +41,12 @@ class WorkloadEntry:
             self._readers = {"runtime": runtimes.parameter.read}
             self.sweep = self._own.parameters.sweep
 
-    def cases(self, sources: dict[str, Path]) -> Iterator[Case]:
+    def cases(self, sources: dict[str, Path], stand_ins: Mapping[str, str] | None = None) -> Iterator[Case]:
+        """`stand_ins` says what `{{ runtime }}` becomes under a runtime, if not its own name."""
         wanted = combinations(self.sweep, self.section.exclude, self._readers, self.place / "exclude")
         if self.definition:
             return self._built_in_cases(self.definition, wanted)
-        return self._own.cases(wanted, sources)
+        return self._own.cases(wanted, sources, stand_ins or {})
 
     def _refuse_ignored(self, definition: WorkloadDefinition) -> None:
         unused = {name: "" for name, levels in self.sweep.items() if len(levels) > 1}

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from sgxlab.errors import shown
-from sgxlab.runtimes.table import NATIVE, runtime_asked_in
+from sgxlab.runtimes.table import runtime_asked_in, store_bypass_arm
 from sgxlab.spec import factors
 from sgxlab.spec.baseline import resolve_baseline
 from sgxlab.spec.cases import WorkloadEntry
@@ -122,13 +122,12 @@ def _distinct_cases(workloads: Sequence[WorkloadEntry], sources: dict[str, Path]
 def _with_both_arms(cases: list[Case]) -> list[Case]:
     """A sandbox may have disabled store bypass already, so the plain side needs its proof too."""
     compared = {case.workload for case in cases if runtime_asked_in(case.params).disables_store_bypass}
-
-    def with_arm(case: Case) -> Case:
-        runtime = runtime_asked_in(case.params)
-        arm = "disabled" if runtime.disables_store_bypass else "enabled" if runtime is NATIVE else None
-        return case.model_copy(update={"store_bypass": arm})
-
-    return [with_arm(case) if case.workload in compared else case for case in cases]
+    return [
+        case.model_copy(update={"store_bypass": store_bypass_arm(runtime_asked_in(case.params))})
+        if case.workload in compared
+        else case
+        for case in cases
+    ]
 
 
 def describe_case(case: Case) -> str:

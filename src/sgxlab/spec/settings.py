@@ -239,6 +239,8 @@ HOST_SETTINGS = (
 SETTING_NAMED = {setting.name: setting for setting in HOST_SETTINGS}
 SWITCHES = tuple(setting for setting in HOST_SETTINGS if setting.scope is Scope.SWITCH)
 OF_GUESTS = tuple(setting.name for setting in HOST_SETTINGS if setting.of_guests)
+PLAINEST_GUEST = {"paging": "nested", "thp": "always"}
+"""The host's settings under which a guest usually costs least."""
 BOOT_SETTINGS = tuple(setting for setting in HOST_SETTINGS if setting.scope is Scope.BOOT)
 
 GUEST_SETTINGS = (

@@ -126,3 +126,23 @@ def test_every_built_in_has_a_ladder_whose_trials_can_be_built(tmp_path, use):
         trial = build_trial(case, case.params.get("runtime", "native"), quick=False, seed=1)
         assert trial["evidence"]
         assert "--store-bypass" not in trial["measure"]["argv"]
+
+
+@pytest.mark.parametrize(
+    ("command", "runtimes", "expected"),
+    [
+        ("./app-{{ runtime }}", "[native, gramine-sgx]", ["native"] * 2 + ["gramine-sgx"] * 2),
+        ("./app-{{ runtime }}", "gramine-sgx", ["gramine-sgx"] * 4),
+        ("./app-{{ runtime }}", "native-ssbd", ["native-ssbd"] * 2),
+        ("./app-{{ runtime }} || test {{ runtime }} = native-ssbd", "native", ["native", "native-ssbd"]),
+    ],
+)
+def test_a_runtime_that_the_workload_does_not_name_runs_its_neighbours_program(
+    tmp_path, command, runtimes, expected
+):
+    experiment = laddered(
+        tmp_path, f"workloads: [{{name: a, command: '{command}', with: {{runtime: {runtimes}}}}}]"
+    )
+    commands = {case.key: case.command for case in experiment.cases}
+    ran = [commands[key].split()[0] for _, key in experiment.ladders[0].trials]
+    assert ran == [f"./app-{name}" for name in expected]

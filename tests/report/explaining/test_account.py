@@ -122,6 +122,46 @@ def test_the_calls_count_times_their_price_stands_beside_the_step(tmp_path, ladd
     assert [step["calls"] for step in found["steps"][:2]] == [None, None]
 
 
+@pytest.mark.parametrize("keys", ["command: './{{ runtime }}'", "command: ./a, env: {MODE: '{{ runtime }}'}"])
+def test_a_runtime_is_not_blamed_alone_for_a_step_that_also_runs_another_program(tmp_path, keys):
+    experiment = laddered(
+        tmp_path, f"workloads: [{{name: a, {keys}, with: {{runtime: [native, native-ssbd]}}}}]"
+    )
+    costs = {"native": 1, "native-ssbd": 2}
+    (found,) = records(
+        measured(tmp_path / "run", experiment, lambda case, _: costs.get(case.params["runtime"], 1))
+    )
+    assert found["cause"] == "the store-bypass mitigation with another command"
+    assert "Give both runtimes the same" in found["text"]
+
+
+@pytest.mark.parametrize(
+    ("startup", "said"),
+    [
+        (
+            2.9,
+            [
+                "Most of that is start-up, which went from 0.1000 s to 2.900 s.",
+                "Try a smaller `enclave_size`",
+            ],
+        ),
+        (0.5, ["Try a smaller enclave if"]),
+    ],
+)
+def test_a_step_that_is_mostly_start_up_says_so(tmp_path, startup, said):
+    def value(case, _):
+        if case.use:
+            return CYCLES
+        is_enclave = case.params["runtime"] == "gramine-sgx"
+        return {"time": 4, "startup": startup} if is_enclave else {"time": 1, "startup": 0.1}
+
+    experiment = laddered(tmp_path, "workloads: [{name: a, command: ./a, with: {runtime: gramine-sgx}}]")
+    found = records(measured(tmp_path / "run", experiment, value, noise=0.00001))[0]
+    assert (found["metric"], found["cause"]) == ("time", "the enclave")
+    assert [part for part in said if part not in found["text"]] == []
+    assert ("start-up" in found["text"]) == (startup > 1)
+
+
 def test_precision_adds_whole_ladders(tmp_path):
     experiment = laddered(tmp_path, "precision: 5%\n" + FILE)
     wobble = iter([1, 2] * 4)

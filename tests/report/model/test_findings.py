@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from support.runs import add_rounds, add_visit, case, new_run, trial
 
@@ -130,3 +132,12 @@ def test_a_table_gives_the_count_of_samples_and_no_percentile_that_they_cannot_b
     results = Results.of(run)
     assert [results.rows[0].as_record()[name] for name in ("p90", "p99", "samples")] == [None, None, 6]
     assert "p99" not in summary_text(results, 100) and "samples" in summary_text(results, 100)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "margin", "text"),
+    [(2, 1.1, "+81.8% to +120%"), (15, 2, "7.5x to 30.0x"), (2.0, 100, "0.02000x to 200.0x")],
+)
+def test_both_ends_of_an_interval_have_one_form(ratio, margin, text):
+    ends = SimpleNamespace(low=ratio / margin, high=ratio * margin)
+    assert wording.change_interval(ends).replace("\N{MULTIPLICATION SIGN}", "x") == text

@@ -8,9 +8,9 @@ from sgxlab.analysis.explaining.differences import GUEST, UNSET, names_a_mitigat
 from sgxlab.analysis.rows import Row
 from sgxlab.runtimes.table import NATIVE, below, runtime_named
 from sgxlab.spec.experiment import Experiment, Platform, Scalar
+from sgxlab.spec.settings import PLAINEST_GUEST
 
 _OFF, _ON = {"false", "off", "no", "none", "disabled"}, {"true", "on", "yes", "enabled"}
-_PLAINEST_GUEST = {"paging": "nested", "thp": "always"}
 
 _Conditions = tuple[str, ...]
 """The level of each factor, in the order in which a chain changes them."""
@@ -56,7 +56,7 @@ def _platform_levels(
         return (
             bool(platform.guest),
             sum(own.get(name, level) != level for name, level in baseline.items()),
-            sum(own.get(name, level) != level for name, level in _PLAINEST_GUEST.items()),
+            sum(own.get(name, level) != level for name, level in PLAINEST_GUEST.items()),
         )
 
     ordered = sorted(platforms, key=distance)

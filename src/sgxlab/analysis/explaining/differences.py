@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 from sgxlab.analysis.rows import Row
 from sgxlab.runtimes.table import RUNTIMES, runtime_asked_in
-from sgxlab.spec.experiment import STORE_BYPASS, Platform
+from sgxlab.spec.experiment import STORE_BYPASS, Case, Platform
 from sgxlab.spec.factors import levels_of
+from sgxlab.spec.sections import SCRIPTS
 from sgxlab.spec.settings import GUEST_SETTINGS, OF_GUESTS
 
-LIBRARY_OS, ENCLAVE, GUEST = "library_os", "enclave", "guest"
+LIBRARY_OS, ENCLAVE, GUEST, COMMAND = "library_os", "enclave", "guest", "command"
 UNSET = "unset"
 _MITIGATION = re.compile(r"mitigat|ssb|store.?bypass", re.IGNORECASE)
 
 
 class Variation(NamedTuple):
     factor: str
-    """A setting, a parameter, `platform`, or a part of a runtime: store bypass, library OS or enclave."""
+    """A setting, a parameter, `platform`, `command`, or a part of a runtime: store bypass, library OS or enclave."""
     before: str = ""
     after: str = ""
     is_parameter: bool = False
@@ -37,7 +38,14 @@ def differences(before: Row, after: Row) -> list[Variation]:
     ]
     own = {"runtime", *[STORE_BYPASS] * bool(after.case.store_bypass)}
     params = [one._replace(is_parameter=True) for one in _between(*levels) if one.factor not in own]
-    return _of_runtimes(before, after) + params + _of_platforms(before.platform, after.platform)
+    # `{{ runtime }}` can choose another program, which no parameter shows.
+    is_rewritten = not params and _work(before.case) != _work(after.case)
+    command = [Variation(COMMAND)] * is_rewritten
+    return _of_runtimes(before, after) + command + params + _of_platforms(before.platform, after.platform)
+
+
+def _work(case: Case) -> list[object]:
+    return [getattr(case, name) for name in (*SCRIPTS, "environment")]
 
 
 def settings_of(platform: Platform) -> dict[str, str]:

@@ -13,6 +13,7 @@ from sgxlab.analysis.explaining.differences import Variation, differences
 from sgxlab.analysis.ratios import ERROR_RATE, Ratio, holm
 from sgxlab.analysis.rows import Row
 from sgxlab.caveat_kinds import Caveat
+from sgxlab.runtimes.table import runtime_named
 from sgxlab.spec.experiment import COUNTER_METRICS, PRICED_CALLS, Case, Experiment, Ladder, Platform
 
 LEAST_CAUSE = math.log(1.01)
@@ -20,6 +21,8 @@ LEAST_CAUSE = math.log(1.01)
 _BARRING = {
     kind.label for kind in (caveat_kinds.EMULATED, caveat_kinds.SIMULATOR, caveat_kinds.UNEQUAL_SIZES)
 }
+
+_Trial = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class MeasuredStep:
     """With its ratio to `before`, or a note on why it has none."""
     differences: list[Variation]
     calls: CallCheck | None = None
+    startups: tuple[float, float] | None = None
+    """Before and after it, where a library OS's start is a part of the metric."""
     resolved: bool = False
     """After Holm's correction over the run's steps of this metric."""
 
@@ -40,6 +45,12 @@ class MeasuredStep:
     def harm(self) -> float:
         """As a logarithm, above 0 for a change to the worse."""
         return 0.0 if not self.ratio else self.ratio.logarithm * (1 if self.after.better == "lower" else -1)
+
+    @property
+    def is_mostly_startup(self) -> bool:
+        if not self.startups:
+            return False
+        return self.startups[1] - self.startups[0] > abs(self.after.median - self.before.median) / 2
 
     @property
     def bar(self) -> Caveat | None:
@@ -97,10 +108,16 @@ def explanations(rows: Sequence[Row], experiment: Experiment) -> list[Explanatio
         if not is_price and not (row.case.counters and row.metric in COUNTER_METRICS):
             alike[row.case.workload, row.metric, row.machine, row.unlike_host].append(row)
 
+    startups = {_trial_of(row): row.median for row in rows if row.metric == "startup"}
+
     def step(before: Row, after: Row) -> MeasuredStep:
         compared = against(after, [before], experiment, experiment.side_by_side)
         return MeasuredStep(
-            before, compared, differences(before, after), check_calls(before, compared, prices)
+            before,
+            compared,
+            differences(before, after),
+            check_calls(before, compared, prices),
+            _startups(before, after, startups),
         )
 
     found = []
@@ -123,6 +140,19 @@ def explanations(rows: Sequence[Row], experiment: Experiment) -> list[Explanatio
                 )
             )
     return _with_verdicts(found)
+
+
+def _trial_of(row: Row) -> _Trial:
+    return row.case.key, row.platform.name, row.runtime, row.machine, row.unlike_host
+
+
+def _startups(before: Row, after: Row, startups: Mapping[_Trial, float]) -> tuple[float, float] | None:
+    """A server's `time` is its client's, which begins after the start."""
+    is_included = after.metric in ("time", "startup") and "run_time" in after.case.metrics
+    first, second = (startups.get(_trial_of(row)) for row in (before, after))
+    if not is_included or not runtime_named(after.runtime).is_library_os or first is None or second is None:
+        return None
+    return first, second
 
 
 def _planned(ladder: Ladder, experiment: Experiment) -> list[tuple[Case, Platform]]:

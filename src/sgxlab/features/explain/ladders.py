@@ -1,23 +1,20 @@
 """Builds a ladder for each case on each platform, from the steps that the hosts can measure."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from sgxlab import workloads
+from sgxlab.analysis.explaining.differences import ENCLAVE, GUEST, LIBRARY_OS
 from sgxlab.features.explain.abilities import Abilities
-from sgxlab.features.explain.cases import key_under, runtimes_up_to
+from sgxlab.features.explain.cases import key_under, price_cases, runtimes_up_to
 from sgxlab.features.explain.platforms import PlatformSteps
 from sgxlab.planning.pending import Trials
 from sgxlab.planning.sittings import TrialKey
+from sgxlab.report.explaining.causes import TITLES
 from sgxlab.runtimes.base import Runtime
-from sgxlab.runtimes.table import NATIVE, NATIVE_SSBD, RUNTIMES, runtime_asked_in
-from sgxlab.spec.catalog import Effort
-from sgxlab.spec.experiment import PRICED_CALLS, STORE_BYPASS, Case, Experiment, Ladder, Platform
-from sgxlab.spec.factors import labels_of, values_of
-from sgxlab.workloads.catalog import BUILT_IN
-
-_PRICE_SAMPLES, _PRICE_WARMUP = 10_000, 1_000
+from sgxlab.runtimes.table import NATIVE, NATIVE_SSBD, RUNTIMES, runtime_asked_in, store_bypass_arm
+from sgxlab.spec.experiment import STORE_BYPASS, Case, Experiment, Ladder, Platform
 
 
 @dataclass(eq=False)
@@ -34,10 +31,10 @@ def _step_name(runtime: Runtime) -> str:
     if runtime is NATIVE:
         return "the plain program"
     if runtime.disables_store_bypass:
-        return "the store-bypass mitigation"
+        return TITLES[STORE_BYPASS]
     if runtime.in_enclave:
-        return "the enclave"
-    return "the library OS" if runtime.is_library_os else f"the runtime {runtime.name}"
+        return TITLES[ENCLAVE]
+    return TITLES[LIBRARY_OS] if runtime.is_library_os else f"the runtime {runtime.name}"
 
 
 def _may_enter_an_enclave(case: Case) -> bool:
@@ -115,7 +112,7 @@ class LadderBuilder:
         if target.guest:
             why = hosts.no_guests or hosts.against_runtime(runtime, target, is_asked=True)
         if onward := [] if target == self._base else self._steps.up_to(target, survey):
-            self._add(climb, "the guest" if target.guest else target.name, why, onward, top)
+            self._add(climb, TITLES[GUEST] if target.guest else target.name, why, onward, top)
         return climb
 
     @staticmethod
@@ -135,11 +132,9 @@ class LadderBuilder:
         for runtime in runtimes_up_to(asked):
             own = self._variants[key_under(case, runtime)].model_copy(update={"evidence": True})
             why = workloads.skip_reason(own, runtime.name) or ""
-            if runtime in (NATIVE, NATIVE_SSBD):
-                why = why or hosts.against_arm("disabled" if runtime.disables_store_bypass else "enabled")
-                own = own.model_copy(
-                    update={"store_bypass": "disabled" if runtime.disables_store_bypass else "enabled"}
-                )
+            if arm := store_bypass_arm(runtime):
+                why = why or hosts.against_arm(arm)
+                own = own.model_copy(update={"store_bypass": arm})
             else:
                 why = why or hosts.against_runtime(runtime, self._base, runtime == asked)
                 labelled = {"params": own.params | {STORE_BYPASS: "disabled"}, "store_bypass": "disabled"}
@@ -152,24 +147,7 @@ class LadderBuilder:
         return [
             _Climb([(platform, case)])
             for platform in platforms.values()
-            for case in _price_cases()
+            for case in price_cases()
             if all(one.epc for one in (p.guest for p in self._asked.platforms) if one)
             and not self._hosts.against_runtime(runtime_asked_in(case.params), platform, is_asked=False)
         ]
-
-
-def _price_cases() -> Iterator[Case]:
-    for use, name in PRICED_CALLS.items():
-        definition, effort = BUILT_IN[use], Effort(_PRICE_SAMPLES, _PRICE_WARMUP)
-        levels = {one.name: one.read(one.default) for one in definition.parameters if one.default}
-        params = values_of(levels)
-        yield Case(
-            workload=name,
-            use=use,
-            params=params,
-            labels=labels_of(levels),
-            metrics=definition.metrics,
-            samples=effort.samples,
-            warmup=effort.warmup,
-            timeout=definition.timeout(params, effort),
-        )

@@ -7,14 +7,20 @@ from sgxlab.planning.host import Survey
 from sgxlab.spec.experiment import Experiment, Platform
 from sgxlab.spec.factors import Level, levels_of, size_level
 from sgxlab.spec.platforms import platform_at
-from sgxlab.spec.settings import GUEST_SETTINGS, HOST_SETTINGS, OF_GUESTS, SETTING_NAMED, Scope
+from sgxlab.spec.settings import (
+    GUEST_SETTINGS,
+    HOST_SETTINGS,
+    OF_GUESTS,
+    PLAINEST_GUEST,
+    SETTING_NAMED,
+    Scope,
+)
 
 Levels = Mapping[str, Level]
 
 _ORDER = [one.name for one in (*HOST_SETTINGS, *GUEST_SETTINGS)]
 _SIZES = ("vcpus", "memory", "epc", "epc_reserve", "cpus", "numa_node")
 """A guest may not start without them."""
-_PLAINEST_GUEST = {"paging": Level("nested", "nested"), "thp": Level("always", "always")}
 
 
 def _levels(platform: Platform) -> dict[str, Level]:
@@ -66,7 +72,7 @@ class PlatformSteps:
         """Those after bare metal, in which a guest comes first and at its plainest."""
         wanted, now, steps = _levels(target), _levels(self.base), []
         if target.guest:
-            now |= {name: wanted[name] for name in _SIZES if name in wanted} | _PLAINEST_GUEST
+            now |= {name: wanted[name] for name in _SIZES if name in wanted} | levels_of(PLAINEST_GUEST, {})
             # While a job holds the host, the mode that it shows is the job's.
             if "paging" not in wanted and (survey.holder or survey.settings.get("paging") == "nested"):
                 del now["paging"]

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sgxlab.analysis import caveats
+from sgxlab.analysis.explaining.differences import ENCLAVE
 from sgxlab.analysis.explaining.steps import LEAST_CAUSE, Explanation, MeasuredStep, explanations
 from sgxlab.analysis.ratios import Ratio
 from sgxlab.analysis.rows import Row
@@ -31,14 +32,10 @@ class StepLine(NamedTuple):
     step: MeasuredStep | None = None
 
 
-def interval(ratio: Ratio) -> str:
-    return (
-        " to ".join(wording.change(end) for end in (ratio.low, ratio.high) if end is not None) or "one round"
-    )
-
-
 def _stated(ratio: Ratio | None) -> str:
-    return f"{wording.change(ratio.value)} ({interval(ratio)})" if ratio else "an unknown amount"
+    return (
+        f"{wording.change(ratio.value)} ({wording.change_interval(ratio)})" if ratio else "an unknown amount"
+    )
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,7 @@ class Account:
         }
         first = self.explanation.rows[0]
         if first.case.evidence and first.enclave in ("hardware", "simulator"):
-            found["the enclave"] = "the program enters its enclave by itself, so every step has it"
+            found[causes.TITLES[ENCLAVE]] = "the program enters its enclave by itself, so every step has it"
         return {**self.explanation.missing, **found}
 
     @property

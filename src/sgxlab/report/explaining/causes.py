@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from sgxlab.analysis.explaining.differences import ENCLAVE, GUEST, LIBRARY_OS, UNSET, Variation
+from sgxlab.analysis.explaining.differences import COMMAND, ENCLAVE, GUEST, LIBRARY_OS, UNSET, Variation
 from sgxlab.analysis.explaining.steps import MeasuredStep
 from sgxlab.report.explaining.counts import risen
 from sgxlab.spec.experiment import STORE_BYPASS
 
-_TITLES = {
+TITLES = {
     STORE_BYPASS: "the store-bypass mitigation",
     LIBRARY_OS: "the library OS",
     ENCLAVE: "the enclave",
     GUEST: "the guest",
+    COMMAND: "another command",
 }
 _AGAINST = {
     STORE_BYPASS: "Every enclave runs under it, so change the code: unroll the hot loop, and compute several "
@@ -21,6 +22,10 @@ _AGAINST = {
     GUEST: "Try more `memory` for the guest, and `guest: {thp: always}`.",
     "host_epc": "Try a larger `epc`; `sgxlab advise` finds the least that will do.",
     "paging": "Try the other mode; `sgxlab advise` chooses one for a workload.",
+}
+_AGAINST_STARTUP = {
+    LIBRARY_OS: "A longer run pays that only once; `--metric run_time` explains the rest.",
+    ENCLAVE: "Try a smaller `enclave_size`, or `edmm: on`; `--metric run_time` explains the rest.",
 }
 _FEWER_CALLS = "Try fewer calls: batch them, or make them switchless."
 _BY_COUNT = {
@@ -50,12 +55,14 @@ def _title(one: Variation) -> str:
         return f"the {one.factor} {one.after}"
     if one.factor == "host_epc" and one.before == UNSET:
         return f"an EPC of {one.after}"
-    return _TITLES.get(one.factor) or (
+    return TITLES.get(one.factor) or (
         f"the usual {one.factor}" if one.after == UNSET else f"{one.factor}={one.after}"
     )
 
 
 def remedy(step: MeasuredStep) -> str:
+    if Variation(COMMAND) in step.differences:
+        return "`{{ runtime }}` changes the workload's text too. Give both runtimes the same, to tell these apart."
     if len(step.differences) > 1:
         return "No row tells these apart; `sgxlab explain FILE` measures a step for each."
     one = step.differences[0]
@@ -67,6 +74,8 @@ def remedy(step: MeasuredStep) -> str:
         return (
             f"Try it without `{one.factor}`." if one.before == UNSET else f"Try `{one.factor}: {one.before}`."
         )
+    if step.is_mostly_startup and one.factor in _AGAINST_STARTUP:
+        return _AGAINST_STARTUP[one.factor]
     by_count = _BY_COUNT.get(one.factor, {})
     counted = (by_count.get(rise.name.replace("enclave_exits", "vm_exits")) for rise in risen(step))
     return next(filter(None, counted), _AGAINST[one.factor])

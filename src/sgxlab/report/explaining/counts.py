@@ -65,6 +65,11 @@ def evidence(step: MeasuredStep) -> Iterator[str]:
     before, after = step.before, step.after
     if before.store_bypass and after.store_bypass and before.case.store_bypass != after.case.store_bypass:
         yield f"The kernel's status went from `{before.store_bypass}` to `{after.store_bypass}`."
+    if step.startups and step.is_mostly_startup:
+        if after.metric == "startup":
+            return  # The counts are of the whole program.
+        first, second = (_amount(one, after.unit) for one in step.startups)
+        yield f"Most of that is start-up, which went from {first} to {second}."
     if rises := risen(step):
         yield f"A counted run had {'; '.join(map(str, rises[:_MOST_NAMED]))}."
     elif before.counts and after.counts:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sgxlab.report.explaining import counts
-from sgxlab.report.explaining.account import ORDER_NOTE, Account, interval
+from sgxlab.report.explaining.account import ORDER_NOTE, Account, StepLine
 from sgxlab.report.layout import table_lines, wrapped
 from sgxlab.report.model import wording
 
@@ -34,14 +34,13 @@ def _missing(missing: dict[str, str], width: int) -> list[str]:
     return [line for text in texts for line in wrapped(text, width, most_lines=4)]
 
 
+def _cells(line: StepLine) -> tuple[str, str, str]:
+    interval = wording.change_interval(line.ratio) * bool(line.ratio.rounds)
+    return wording.change(line.ratio.value), interval, line.verdict
+
+
 def _block(account: Account, shared: dict[str, str], width: int) -> list[str]:
-    entries = [
-        (
-            line.title,
-            (wording.change(line.ratio.value), interval(line.ratio) * bool(line.ratio.rounds), line.verdict),
-        )
-        for line in account.lines
-    ]
+    entries = [(line.title, _cells(line)) for line in account.lines]
     heading = f"step; {account.explanation.rows[0].better} is better"
     lines = wrapped(account.title, width)
     lines += table_lines(("change", "95% interval", ""), entries, width, True, heading) if entries else []

@@ -95,7 +95,6 @@ def write_report(run: RunDirectory, baseline: str | None = None, listing: Experi
         paper=paper,
         explained=explained,
         step_evidence=counts.evidence,
-        interval=account.interval,
         order_note=account.ORDER_NOTE,
         most_with_figures=_MOST_WITH_FIGURES,
         pairing=wording.pairing(row.ratio for row in results.rows),

@@ -161,7 +161,7 @@ def _amount(ratio: float) -> str:
 def _interval(mean: Ratio | None) -> list[str]:
     if mean and mean.low is not None and mean.high is not None:
         rounds = f"{mean.rounds} rounds{', unpaired' * bool(mean.sides)}"
-        return [f"95% interval {wording.change(mean.low)} to {wording.change(mean.high)}, {rounds}."]
+        return [f"95% interval {wording.change_interval(mean)}, {rounds}."]
     return [f"{wording.change(mean.value)} in that round, with no interval."] if mean else []
 
 

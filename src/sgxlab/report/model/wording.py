@@ -8,6 +8,8 @@ from sgxlab.analysis.ratios import Ratio
 from sgxlab.spec.experiment import Case, Scalar
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+_FACTOR_FROM = 10
+"""From tenfold on, a factor is easier to read than a percentage."""
 
 
 def printable(text: str) -> str:
@@ -47,12 +49,19 @@ def percent(ratio: float) -> str:
 
 
 def change(value: float) -> str:
-    """From tenfold on, a factor is easier to read than a percentage."""
-    return (
-        f"{ratio(value) if value >= 100 else f'{value:.1f}'}\N{MULTIPLICATION SIGN}"
-        if value >= 10
-        else percent(value)
-    )
+    return _factor(value) if value >= _FACTOR_FROM else percent(value)
+
+
+def change_interval(ratio: Ratio) -> str:
+    """Both ends in one form."""
+    if ratio.low is None or ratio.high is None:
+        return "one round"
+    written = _factor if ratio.high >= _FACTOR_FROM else percent
+    return f"{written(ratio.low)} to {written(ratio.high)}"
+
+
+def _factor(value: float) -> str:
+    return f"{f'{value:.1f}' if 1.1 <= value < 100 else ratio(value)}\N{MULTIPLICATION SIGN}"
 
 
 def capitalized(text: str) -> str:

@@ -56,7 +56,9 @@ class OwnEntry:
         in_scripts = {name for text in self._scripts.values() for name in names_in(text, section.with_)}
         self.parameters = OwnParameters(section.with_, place / "with", read, self._slots | in_scripts)
 
-    def cases(self, wanted: list[dict[str, Level]], sources: dict[str, Path]) -> Iterator[Case]:
+    def cases(
+        self, wanted: list[dict[str, Level]], sources: dict[str, Path], stand_ins: Mapping[str, str]
+    ) -> Iterator[Case]:
         section, place = self._section, self._place
         runtimes = list(map(runtime_named, self._runtime_names))
         in_effect = {key for runtime in runtimes for key in runtime.sections}
@@ -78,6 +80,8 @@ class OwnEntry:
         for levels in wanted:
             values = self.parameters.values(levels) | endpoint
             fields = self._runtimes.fields(values)
+            if stand_in := stand_ins.get(values.get("runtime", "")):
+                values["runtime"] = stand_in
             for key, template in templates.items():
                 with (place / key).blamed():
                     fields[key] = template.fill(values)
