@@ -4,7 +4,7 @@ import logging
 import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,16 +12,22 @@ from sgxlab import __version__, assets, doctor
 from sgxlab.doctor.capture import write_tree
 from sgxlab.errors import SgxlabError
 from sgxlab.features.examine import fetch_evidence
+from sgxlab.features.explain.expectations import has_an_enclave, unmet_expectations
+from sgxlab.features.explain.run import run_ladders
 from sgxlab.lab.inventory import experiment_hosts
 from sgxlab.lab.transport.host import Host
+from sgxlab.report.explaining.account import accounts
 from sgxlab.report.html.page import write_report
+from sgxlab.report.model.results import Results
 from sgxlab.runner.options import RunOptions
 from sgxlab.runner.run import run_experiment
+from sgxlab.store import RunDirectory
 from sgxlab.store.records import Visit
 
 log = logging.getLogger(__name__)
 
-_PARTS = ("enclaves", "epc", "benchmarks", "settings")
+_LADDER = "ladder"
+_PARTS = ("enclaves", "epc", "benchmarks", _LADDER, "settings")
 _PARTS_WITHOUT_GUESTS = ("without-guests", "settings")
 _MAY_LEAVE_OUT = ("settings",)
 _LEFT_OUT = {"without-guests": ["The host has no KVM, so guests, a smaller EPC and eviction were left out."]}
@@ -63,6 +69,17 @@ def judge(name: str, visits: list[Visit], problems: list[str], left_out: Sequenc
     return Part(name, "passed in part" if notes else "passed", notes)
 
 
+def judge_ladder(name: str, run: RunDirectory, problems: list[str]) -> Part:
+    """A ladder leaves out the steps that its host lacks, so its visits alone would pass without SGX."""
+    found = accounts(Results.of(run))
+    problems = problems + [problem for one in found for problem in unmet_expectations(one)]
+    left_out = [f"Missing: {step} ({why})" for one in found for step, why in one.missing.items()]
+    left_out += [f"Not counted: {what} ({why})" for one in found for what, why in one.uncounted.items()]
+    part = judge(name, run.visits(), problems, left_out)
+    is_exercised = any(has_an_enclave(row) for one in found for row in one.explanation.rows)
+    return part if is_exercised or part.result == "failed" else replace(part, result="not exercised")
+
+
 def _examine(host: Host, folder: Path) -> tuple[Part, Sequence[str]]:
     """Also returns the parts that suit the host."""
     name = f"{host.name}: doctor"
@@ -83,14 +100,17 @@ def _run_part(host: Host, part: str, folder: Path) -> Part:
     options = RunOptions(
         inventory=host.inventory, limit=host.name, out=folder / part, allow_fallback=part in _MAY_LEAVE_OUT
     )
+    run = run_ladders if part == _LADDER else run_experiment
     try:
-        outcome = run_experiment(assets.path("experiments/selftest", f"{part}.yml"), options)
+        outcome = run(assets.path("experiments/selftest", f"{part}.yml"), options)
     except SgxlabError as error:
         return Part(name, "failed", str(error).splitlines())
     if outcome.interrupted:
         raise KeyboardInterrupt
     write_report(outcome.run)
     problems = [error.cause for error in outcome.errors]
+    if part == _LADDER:
+        return judge_ladder(name, outcome.run, problems)
     return judge(name, outcome.run.visits(), problems, _LEFT_OUT.get(part, ()))
 
 
