@@ -31,6 +31,7 @@ def test_only_a_call_into_the_simulators_library_counts_and_a_plain_command_runs
     subprocess.run(build, shell=True, check=True)
     write(Path("start"), f"#!/bin/sh\ncd {here} && exec ./app enter\n").chmod(0o755)
     commands = [f"{here}/start", f"{here}/app", f"printf x >> {here}/runs"]
+    commands.append(f"test -e cached || {here}/start > cached")
     text = "rounds: 2\nworkloads:\n" + "".join(
         f"- {{name: w{n}, command: {c}}}\n" for n, c in enumerate(commands)
     )
@@ -38,6 +39,7 @@ def test_only_a_call_into_the_simulators_library_counts_and_a_plain_command_runs
         ("sgx-sim", "simulator", True),
         ("native", "none", False),
         ("native", None, False),
+        ("sgx-sim", "simulator", True),
     ]
     assert Path("runs").read_text() == "xx"
 

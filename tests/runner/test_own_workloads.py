@@ -93,6 +93,29 @@ def test_counters_come_from_a_run_of_their_own_and_are_never_zero_for_unavailabl
         assert run.medians["tlb_misses"] > 0
 
 
+@pytest.mark.parametrize(
+    ("keys", "steps"),
+    [
+        ("timeout: 1min", "setup work teardown setup work teardown"),
+        ("reset: rm -f made", "setup work work teardown"),
+        ("warmup: 1", "setup work teardown"),
+    ],
+)
+def test_a_command_that_runs_once_is_counted_in_a_new_folder(run_here, keys, steps):
+    log = Path("log").absolute()
+    run_here(f"""
+        - name: like-make
+          setup: echo setup >> '{log}'
+          command: test -e made || echo "work$SGX_DBG_OPTIN" | tee made | tr -d 1 >> '{log}'
+          teardown: echo teardown >> '{log}'
+          keep: [made]
+          counters: on
+          {keys}
+    """)
+    assert log.read_text().split() == steps.split()
+    assert {file.read_text() for file in Path("out/kept").rglob("made")} == {"work\n"}
+
+
 def test_a_built_in_benchmark_can_be_counted(run_here):
     run = run_here("- {use: sysbench-threads, counters: on, with: {events: 20, threads: 8}}")
     assert run.attempts[0].observed["counters"]["context_switches"] > 20

@@ -37,6 +37,8 @@ def typical(attempts: Sequence[Attempt]) -> dict[str, float]:
 def typical_counts(attempts: Sequence[Attempt]) -> dict[str, int]:
     """A run lists only the reasons for which a guest did exit."""
     runs = [attempt.observed.get("counters", {}) for attempt in attempts]
+    # One that failed has counted nothing, which is not 0.
+    runs = [run for run in runs if any(isinstance(count, int) for count in run.values())]
     found = {name: [run.get(name, 0) for run in runs] for name in sorted(set().union(*runs))}
     numbers = {name: [count for count in counts if isinstance(count, int)] for name, counts in found.items()}
     return {name: statistics.median_low(own) for name, own in numbers.items() if len(own) == len(runs)}

@@ -30,6 +30,7 @@ def plain_trial(argv: list[str], case: Case) -> TrialPlan:
         reads=[],
         keep=None,
         enclave_check="never",
+        repeatable=True,
         teardown=[],
         probes={},
         bundle_parts=[],

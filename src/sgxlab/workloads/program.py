@@ -105,6 +105,7 @@ def program_trial(program: Program, case: Case, runtime: Runtime) -> TrialPlan:
         "outputs": list(program.outputs),
         "keep": Keep(patterns=case.keep, most_bytes=KEPT_BYTES) if case.keep else None,
         "enclave_check": _enclave_check(case, runtime),
+        "repeatable": bool(case.use or program.server or program.reset or case.samples + case.warmup > 1),
     }
 
 

@@ -53,6 +53,15 @@ def test_a_planted_cause_is_found_in_an_ordinary_run_that_resumes_and_exports(ow
     assert max(map(len, text.splitlines())) <= 80
 
 
+def test_a_program_that_fails_only_when_counted_keeps_its_timings(own_machine):
+    text = PLANTED.replace("command: echo", "command: test -z $SGXLAB_CALLS; echo")
+    slow, _ = explained(
+        write(Path("e.yml"), text), "-i", "localhost,", "--allow-fallback", "--metric", "cost"
+    )
+    assert (slow["cause"], slow["steps"][-1]["counts_to"]) == ("the runtime slow", {})
+    assert "Nothing was counted, since the counted run exited with status 1" in slow["text"]
+
+
 @pytest.mark.skipif(not shutil.which("gramine-direct"), reason="needs Gramine on PATH")
 def test_the_host_system_calls_of_a_program_under_gramine_are_counted(own_machine):
     text = """rounds: 1

@@ -1,6 +1,7 @@
 """Planted costs, and what is said of them."""
 
 import math
+from collections import defaultdict
 
 import pytest
 from support.figures import assert_fit_for_a_paper
@@ -160,6 +161,18 @@ def test_a_step_that_is_mostly_start_up_says_so(tmp_path, startup, said):
     assert (found["metric"], found["cause"]) == ("time", "the enclave")
     assert [part for part in said if part not in found["text"]] == []
     assert ("start-up" in found["text"]) == (startup > 1)
+
+
+def test_a_counted_run_that_failed_does_not_count_as_zero(tmp_path):
+    experiment = laddered(tmp_path, "rounds: 3\nworkloads: [{use: timer}]")
+    runs = defaultdict(lambda: iter([{"everything": "unavailable"}] * 2 + [{"page_faults": 70}]))
+    run = measured(
+        tmp_path / "run",
+        experiment,
+        lambda *_: 1,
+        observed=lambda case, _: {"counters": next(runs[case.key])},
+    )
+    assert [row.counts for row in Results.of(run).rows] == [{"page_faults": 70}] * len(experiment.cases)
 
 
 def test_precision_adds_whole_ladders(tmp_path):

@@ -86,7 +86,7 @@ class TrialStages:
                 stages.OPEN.by(self._open),
                 stages.OPEN_LOAD.by(self._open_load),
                 stages.MEASURE.by(self._measure),
-                stages.RESET.by(self._reset_for_counting),
+                stages.RESET.by(self._prepare_untimed_run),
                 stages.START_COUNTING.by(self._start_counting),
                 stages.RUN_COUNTED.by(self._run_counted),
                 stages.STOP_COUNTING.by(self._stop_counting),
@@ -173,13 +173,16 @@ class TrialStages:
         if service:
             port = free_port(address, service["port"])
             self._endpoint = {ADDRESS: address, PORT: str(port)}
-        self._teardown = trial["teardown"]
-        for step in trial["setup"]:
-            self._step(step, "setup")
-        if trial["setup"]:
-            os.sync()
+        self._set_up()
         server = self._serve(service["start"], address, port, request["cpus"]) if service else None
         return {"packages": versions, "server": server, "store_bypass": status}
+
+    def _set_up(self) -> None:
+        self._teardown = self._trial["teardown"]
+        for step in self._trial["setup"]:
+            self._step(step, "setup")
+        if self._trial["setup"]:
+            os.sync()
 
     def _serve(self, start: Step, address: str, port: int, cpus: list[int] | None) -> Served:
         own, log = os.sched_getaffinity(0), self._space.server_log
@@ -252,7 +255,11 @@ class TrialStages:
         keep, self._keep = self._keep, None
         self.kept += kept_files(keep, self._work) if keep else []
 
-    def _reset_for_counting(self, _: None) -> None:
+    def _prepare_untimed_run(self, _: None) -> None:
+        if not self._trial["repeatable"]:
+            self._clean_up()
+            self._begin({**self._trial, "keep": None})
+            self._set_up()
         self._take_kept()
         self._reset()
 
@@ -317,10 +324,9 @@ class TrialStages:
             return enclave_use.entered_by(descendants(), Tree())
         if trial["enclave_check"] == "if suspected" and not self._is_suspect():
             return None
-        self._take_kept()
         watch = enclave_use.EnclaveWatch(self._out)
         try:
-            self._reset()
+            self._prepare_untimed_run(None)
             with watch.watching():
                 self._step(
                     trial["measure"], "an untimed run, to see whether it enters an enclave", watch.environment

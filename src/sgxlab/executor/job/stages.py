@@ -58,6 +58,7 @@ class _Stages:
         self._opening = _seconds([*trial["setup"], trial["service"] and trial["service"]["start"]])
         self._one_run = _seconds([*trial["reset"], trial["measure"], trial["startup"]])
         self._closing = _seconds(trial["teardown"])
+        self._untimed_run = self._closing + self._opening + self._one_run
 
     def run(self) -> TrialResult | Stop:
         result: TrialResult | Stop
@@ -86,7 +87,7 @@ class _Stages:
         trial, target, address = self._trial, self._agents.target, self._agents.address
         if self._console and self._console.shell:
             self._converse(self._console, self._console.shell)
-        checking = self._one_run * (trial["enclave_check"] != "never")
+        checking = self._untimed_run * (trial["enclave_check"] != "never")
         measuring = self._one_run * (trial["warmup"] + trial["repeat"])
         is_counted = trial["counters"] or trial["evidence"]
         if not trial["service"] and not is_counted:
@@ -101,7 +102,7 @@ class _Stages:
             load: LoadRequest = {"trial": trial, "address": address, "port": opened["server"]["port"]}
             load_cpus = self._ask(self._driver, stages.OPEN_LOAD, load, _seconds(trial["service"]["prepare"]))
         runs = self._ask(self._driver, stages.MEASURE, None, measuring)
-        counted = self._count() if is_counted and not runs["unmatched"] else None
+        counted = self._counted() if is_counted and not runs["unmatched"] else None
         return {
             "status": "ok",
             "opened": opened,
@@ -129,9 +130,19 @@ class _Stages:
             pass
         raise Stopped({"status": "skipped", "cause": "a shell ran in its place", "fix": ""})
 
+    def _counted(self) -> CountedRun:
+        """The timed runs hold without their evidence, as for a program that refuses a preloaded library."""
+        self._ask(self._driver, stages.RESET, None, self._untimed_run)
+        try:
+            return self._count()
+        except Stopped as stopped:
+            if self._trial["counters"]:
+                raise
+            why = stopped.stop["cause"]
+            return {"counts": {}, "unavailable": {"everything": why}, "user_mode_only": False, "seconds": 0}
+
     def _count(self) -> CountedRun:
         target, guest = self._agents.target, self._agents.guest
-        self._ask(self._driver, stages.RESET, None, self._one_run)
         self._ask(target, stages.START_COUNTING, not guest, self._one_run)
         qemu = libvirt.qemu_pid(guest) if guest else None
         exits = libvirt.kvm_counters(guest)["exits"] if guest else 0

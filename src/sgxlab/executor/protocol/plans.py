@@ -113,6 +113,8 @@ class TrialPlan(TypedDict):
     """Files that `measure` writes into the working directory, to be spooled."""
     keep: Keep | None
     enclave_check: EnclaveCheck
+    repeatable: bool
+    """Whether `measure` does the same work on what it left. If not, an untimed run gets a new folder and `setup`."""
     teardown: list[Step]
     probes: dict[str, Probe]
     """By name. They add their own files to `@out`."""

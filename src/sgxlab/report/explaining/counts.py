@@ -46,6 +46,8 @@ def noun(name: str) -> str:
 def risen(step: MeasuredStep) -> list[Rise]:
     """The counts that grew markedly, the largest gain first."""
     before, after = step.before, step.after
+    if not before.counts:
+        return []
     had_reasons = any("." in name for name in before.counts)
     found = [
         Rise(name, before.counts.get(name, 0 if "." in name and had_reasons else None), count)
@@ -74,6 +76,8 @@ def evidence(step: MeasuredStep) -> Iterator[str]:
         yield f"A counted run had {'; '.join(map(str, rises[:_MOST_NAMED]))}."
     elif before.counts and after.counts:
         yield "No count rose with it."
+    elif why := {**before.uncounted, **after.uncounted}.get("everything"):
+        yield f"Nothing was counted, since {why.rstrip('.')}."
     if check := step.calls:
         calls = (
             f"{wording.count(one.times, one.kind)} at {_amount(one.price, after.unit)}" for one in check.calls
