@@ -31,6 +31,16 @@ echo 'LoginGraceTime 0' > /etc/ssh/sshd_config.d/slow.conf
 # With Bochs's virtual APIC, guests stop with "hardware error 0x7".
 echo 'options kvm_intel enable_apicv=0' > /etc/modprobe.d/bochs.conf
 """
+# Bochs's DHCP server leaves some boots without a lease. This is the address that it forwards SSH to.
+_FIX_ADDRESS = """
+cat > /etc/systemd/network/10-bochs.network <<'END'
+[Match]
+Driver=e1000
+[Network]
+Address=10.0.2.15/24
+Gateway=10.0.2.2
+END
+"""
 _KERNEL_ARGUMENTS = "root=/dev/sda1 rw no_timer_check tsc_early_khz=200000 tsc=reliable"
 _BOCHSRC = """
 cpu: model=corei7_skylake_x, count=1, ips=200000000, ignore_bad_msrs=1
@@ -82,7 +92,9 @@ class BochsHost(EmulatedHost):
         under_qemu = EmulatedHost(self.folder)
         under_qemu.start(_disk)
         try:
-            install_grub(Lab(under_qemu, self.folder), _KERNEL_ARGUMENTS)
+            lab = Lab(under_qemu, self.folder)
+            install_grub(lab, _KERNEL_ARGUMENTS)
+            lab.root(_FIX_ADDRESS)
         finally:
             under_qemu.stop()
         convert = [toolchain().qemu_img, "convert", "disk.qcow2", "disk.raw"]
