@@ -9,7 +9,9 @@ enum { KEYS = 1 << 20, BINS = 1024, PASSES = 201 };
 
 static uint32_t keys[KEYS], bins[BINS];
 
-static __attribute__((noipa)) void count(const uint32_t *from, size_t length, uint32_t *into, uint32_t mask)
+/* Aligned like the built-in loop, since one that straddles two cache lines can run a quarter slower. */
+static __attribute__((noipa, aligned(64))) void count(const uint32_t *from, size_t length, uint32_t *into,
+                                                      uint32_t mask)
 {
     for (size_t i = 0; i < length; i++)
         into[from[i] & mask]++;
