@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import re
 import shutil
 import statistics
 import tarfile
@@ -167,10 +168,14 @@ def test_python_reads_every_sample_and_attempt(run):
 
 def test_a_run_resumes_with_its_failed_round_and_a_new_one(own_machine):
     run = shutil.copytree(KEPT / "local", own_machine / "run")
+    this_cpu = re.search(r"^model name\s*: (.*\S)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[1]
+    for file in run.glob("visits/*.json"):  # Another CPU under the same name would be refused.
+        file.write_text(file.read_text().replace('"AMD EPYC"', json.dumps(this_cpu)))
+    before = contents(run)
     longer = (KEPT / "local.yml").read_text().replace("rounds: 3", "rounds: 4")
     cli.sgxlab("run", cli.write(own_machine / "local.yml", longer), "-i", "localhost,", "--out", run)
 
-    before, after = contents(KEPT / "local"), contents(run)
+    after = contents(run)
     del before["run.json"]
     for name, content in before.items():
         # The failed round began under another boot, so all of it is measured again.

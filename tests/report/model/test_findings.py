@@ -136,7 +136,7 @@ def test_a_table_gives_the_count_of_samples_and_no_percentile_that_they_cannot_b
 
 @pytest.mark.parametrize(
     ("ratio", "margin", "text"),
-    [(2, 1.1, "+81.8% to +120%"), (15, 2, "7.5x to 30.0x"), (2.0, 100, "0.02000x to 200.0x")],
+    [(2, 1.1, "+81.8% to +120%"), (15, 2, "7.5x to 30.0x"), (2.5, 125, "0.02000x to 312.5x")],
 )
 def test_both_ends_of_an_interval_have_one_form(ratio, margin, text):
     ends = SimpleNamespace(low=ratio / margin, high=ratio * margin)
