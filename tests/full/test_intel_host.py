@@ -45,7 +45,6 @@ def test_the_paging_experiment_reloads_kvm_intel_and_proves_both_modes(tmp_path)
 
 def test_a_guests_cpuid_exits_are_counted_under_intels_name_for_them(tmp_path):
     with running_intel_host() as lab:
-        lab.playbook("site.yml")
         before = lab.state()
         check_cpuid_exits(tmp_path, lab)
         assert lab.state() == before

@@ -1,8 +1,9 @@
-"""A Debian 13 host under Bochs, the one emulator in Debian that has Intel's VT-x and EPT."""
+"""A provisioned Debian 13 host under Bochs, the one emulator in Debian that has Intel's VT-x and EPT."""
 
 import os
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -78,6 +79,12 @@ def _disk():
         return debian_disk(Recipe(NAME, "trixie", (*preinstalled_packages(), *_PACKAGES), Path(script.name)))
 
 
+def _lab(machine):
+    lab = Lab(machine, machine.folder / "inventory.ini")
+    lab.inventory.write_text(inventory_line(machine))
+    return lab
+
+
 class BochsHost(EmulatedHost):
     """Its first boot is under QEMU, which can hand it its keys and start a kernel without a bootloader."""
 
@@ -92,7 +99,8 @@ class BochsHost(EmulatedHost):
         under_qemu = EmulatedHost(self.folder)
         under_qemu.start(_disk)
         try:
-            lab = Lab(under_qemu, self.folder)
+            lab = _lab(under_qemu)
+            lab.playbook("site.yml")  # Under Bochs this takes most of an hour.
             install_grub(lab, _KERNEL_ARGUMENTS)
             lab.root(_FIX_ADDRESS)
         finally:
@@ -109,6 +117,7 @@ class BochsHost(EmulatedHost):
             # Without its first line, the file is ignored.
             "slirp.conf": f"# slirp config\nhostfwd = tcp:127.0.0.1:{port}-:22\n",
             "debugger": "continue\n",
+            "console.log": "",
         }
         for name, text in files.items():
             (self.folder / name).write_text(text)
@@ -130,7 +139,15 @@ class BochsHost(EmulatedHost):
                 start_new_session=True,
             )
         (self.folder / "bochs.pid").write_text(str(bochs.pid))
-        self._await_ssh(seconds=1800)
+        self._await_login()
+
+    def _await_login(self):
+        """Bochs's network never drops the packets of unanswered probes, and later connections can hang behind them."""
+        deadline = time.monotonic() + 1800
+        while b"login:" not in (self.folder / "console.log").read_bytes():
+            assert self.pid() and time.monotonic() < deadline, f"Bochs did not boot; see {self.folder}"
+            time.sleep(1)
+        subprocess.run(self.ssh_command("true"), stdin=subprocess.DEVNULL, check=True)
 
 
 @contextmanager
@@ -143,9 +160,7 @@ def running_intel_host():
             machine.prepare()
         if not machine.pid():
             machine.boot()
-        lab = Lab(machine, machine.folder / "inventory.ini")
-        lab.inventory.write_text(inventory_line(machine))
-        yield lab
+        yield _lab(machine)
     finally:
         if not os.environ.get(KEEP):
             machine.delete()

@@ -195,10 +195,10 @@ class EmulatedHost:
         )
         return resumes
 
-    def _await_ssh(self, seconds: float = _BOOT_SECONDS) -> None:
+    def _await_ssh(self) -> None:
         started = time.monotonic()
         ssh, *arguments = self.ssh_command("true")
-        while self.pid() and (waited := time.monotonic() - started) < seconds:
+        while self.pid() and (waited := time.monotonic() - started) < _BOOT_SECONDS:
             # The emulator accepts a connection at once, and passes it on ever more rarely while nothing listens.
             probe = [ssh, "-o", f"ConnectTimeout={2 + waited // 15:.0f}", *arguments]
             if subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
