@@ -37,6 +37,8 @@ def check_cpuid_exits(folder, lab):
     # The C library asks too, as each process starts.
     without, with_them = (step["counts_to"] for step in steps)
     assert with_them["vm_exits.cpuid"] - without["vm_exits.cpuid"] == _EXITS
+    reasons = [count for name, count in with_them.items() if name.startswith("vm_exits.")]
+    assert with_them["vm_exits"] == sum(reasons)
     assert with_them["page_faults"] > 0
     assert lab.root("ls /sys/kernel/tracing/instances; cat /sys/kernel/tracing/kprobe_events") == ""
     return steps

@@ -146,8 +146,8 @@ class _Stages:
         self._ask(target, stages.START_COUNTING, not guest, self._one_run)
         qemu = libvirt.qemu_pid(guest) if guest else None
         exits = libvirt.kvm_counters(guest)["exits"] if guest else 0
-        watch = GuestWatch(qemu) if qemu else None
         reasons = ExitWatch(qemu) if qemu and self._trial["evidence"] else None
+        watch = GuestWatch(qemu) if qemu else None
         try:
             seconds = self._ask(self._driver, stages.RUN_COUNTED, None, self._one_run)
         finally:
@@ -157,7 +157,7 @@ class _Stages:
             inside = self._ask(target, stages.STOP_COUNTING, None, self._one_run)
         counts = inside["counts"]
         if guest and outside:
-            counts.update(outside["counts"], vm_exits=exits)
+            counts.update({"vm_exits": exits, **outside["counts"]})
             inside["unavailable"].update(outside["unavailable"])
         else:
             counts["host_context_switches"] = counts["context_switches"]

@@ -53,10 +53,10 @@ class ExitWatch:
             try:
                 if not self._reason:
                     hits, format = self._histogram.read(), (self._histogram.folder / "format").read_text()
-                    return {
-                        **counted,
-                        "counts": {**counted["counts"], **by_reason(hits, self._threads, format)},
-                    }
+                    exits = by_reason(hits, self._threads, format)
+                    # KVM's own total would include the exits during the histogram's slow set-up and removal.
+                    exits["vm_exits"] = sum(exits.values())
+                    return {**counted, "counts": {**counted["counts"], **exits}}
             except Failure as reason:
                 self._reason = str(reason)
         return {**counted, "unavailable": {**counted["unavailable"], "exit_reasons": self._reason}}
