@@ -1,7 +1,6 @@
 import csv
 import json
 import math
-import re
 import shutil
 import statistics
 import tarfile
@@ -16,6 +15,7 @@ from typer.testing import CliRunner
 
 import sgxlab
 from sgxlab.cli.app import app
+from sgxlab.executor.protocol.tree import Tree
 
 KEPT = Path(__file__).with_name("format-1")
 NUMBERS = ("rounds", "samples", "median", "p99", "ratio", "ratio_low", "ratio_high")
@@ -168,7 +168,7 @@ def test_python_reads_every_sample_and_attempt(run):
 
 def test_a_run_resumes_with_its_failed_round_and_a_new_one(own_machine):
     run = shutil.copytree(KEPT / "local", own_machine / "run")
-    this_cpu = re.search(r"^model name\s*: (.*\S)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[1]
+    this_cpu = Tree().fields("/proc/cpuinfo")["model name"]
     for file in run.glob("visits/*.json"):  # Another CPU under the same name would be refused.
         file.write_text(file.read_text().replace('"AMD EPYC"', json.dumps(this_cpu)))
     before = contents(run)
